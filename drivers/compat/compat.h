@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Lets code that is written for the newest kernel build on older ones. Every
+ * driver file gets this header first, from the command line. HCA_HAVE_NAME is
+ * defined where probes/name.c compiles; macros are tested for directly.
+ */
+#ifndef HCA_COMPAT_H
+#define HCA_COMPAT_H
+
+/* Has to precede the kernel's headers, so a driver file would come too late. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#ifndef HCA_HAVE_NAMESPACE_STRING
+#undef MODULE_IMPORT_NS
+#define MODULE_IMPORT_NS(ns) MODULE_INFO(import_ns, ns)
+#undef EXPORT_SYMBOL_NS_GPL
+#ifdef HCA_HAVE_EXPORT_LICENSE
+#define EXPORT_SYMBOL_NS_GPL(sym, ns) __EXPORT_SYMBOL(sym, "GPL", ns)
+#else
+#define EXPORT_SYMBOL_NS_GPL(sym, ns) __EXPORT_SYMBOL(sym, "_gpl", ns)
+#endif
+#endif
+
+#ifndef HCA_HAVE_SOCKADDR_UNSIZED
+#define sockaddr_unsized sockaddr
+#endif
+
+#ifndef HCA_HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+/* An entry of struct ib_device_ops; it brings its own comma. */
+#ifdef HCA_HAVE_ROBUST_UDATA
+#define HCA_OPS_ROBUST_UDATA .uverbs_robust_udata = true,
+#else
+#define HCA_OPS_ROBUST_UDATA
+#endif
+
+/* Whether the core turns a netdev's link changes into port events. */
+#ifdef HCA_HAVE_CORE_PORT_EVENTS
+#define HCA_CORE_SENDS_PORT_EVENTS true
+#else
+#define HCA_CORE_SENDS_PORT_EVENTS false
+#endif
+
+/*
+ * A verb whose signature has changed is written in its newest form. Ahead of
+ * the ops table, HCA_ADAPT_VERB(fn) defines fn_op in the form that this kernel
+ * calls, and the table takes that.
+ */
+#ifdef HCA_HAVE_CREATE_CQ_BUNDLE
+#define HCA_ADAPT_CREATE_CQ(fn)							\
+static int fn##_op(struct ib_cq *cq, const struct ib_cq_init_attr *attr,	\
+		   struct uverbs_attr_bundle *attrs)				\
+{										\
+	return fn(cq, attr, attrs);						\
+}
+#else
+#include <rdma/uverbs_ioctl.h>
+
+/* A verb's udata always sits in a bundle; a kernel caller has neither. */
+static inline struct uverbs_attr_bundle *hca_udata_bundle(struct ib_udata *udata)
+{
+	return udata ? container_of(udata, struct uverbs_attr_bundle, driver_udata) : NULL;
+}
+
+#define HCA_ADAPT_CREATE_CQ(fn)							\
+static int fn##_op(struct ib_cq *cq, const struct ib_cq_init_attr *attr,	\
+		   struct ib_udata *udata)					\
+{										\
+	return fn(cq, attr, hca_udata_bundle(udata));				\
+}
+#endif
+
+#ifdef HCA_HAVE_REG_USER_MR_DMAH
+#define HCA_ADAPT_REG_USER_MR(fn)						\
+static struct ib_mr *fn##_op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
+			     int access, struct ib_dmah *dmah,			\
+			     struct ib_udata *udata)				\
+{										\
+	return fn(pd, start, length, iova, access, dmah, udata);		\
+}
+#else
+struct ib_dmah;
+
+#define HCA_ADAPT_REG_USER_MR(fn)						\
+static struct ib_mr *fn##_op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
+			     int access, struct ib_udata *udata)		\
+{										\
+	return fn(pd, start, length, iova, access, NULL, udata);		\
+}
+#endif
+
+#endif /* HCA_COMPAT_H */

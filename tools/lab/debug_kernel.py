@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The one kernel that the lab compiles, for both "--kernel debug" and KUnit.
+
+Both use one build folder. The debug kernel is a copy taken with no suite hooked in,
+so it holds none of our code, and a KUnit run only compiles the suites and links again.
+"""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import kernels, packages, paths, store
+from .steps import jobs, step
+
+CONFIG = paths.PACKAGE / "debug.config"
+SERIES = "latest"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A kernel source tree that also builds whatever is in drivers/hca."""
+
+    source: Path
+    objects: Path
+
+    @property
+    def hook(self) -> Path:
+        return self.source / "drivers/hca"
+
+    def set_hook(self, kconfig: str, makefile: str) -> None:
+        for name, text in (("Kconfig", kconfig), ("Makefile", makefile)):
+            file = self.hook / name
+            if not file.exists() or file.read_text() != text:
+                file.write_text(text)
+
+    def kunit(self, verb: str, *configs: Path) -> list[str | Path]:
+        """The command line of the kernel's kunit.py for this tree."""
+        return [self.source / "tools/testing/kunit/kunit.py", verb, "--arch=x86_64",
+                f"--build_dir={self.objects}", f"--jobs={jobs()}",
+                *(f"--kunitconfig={config}" for config in (CONFIG, *configs))]
+
+
+@contextlib.contextmanager
+def tree() -> Iterator[Tree]:
+    """Have the build tree to ourselves. An interrupted build resumes where it stopped."""
+    packages.require("build", "kernel")
+    folder = kernels.resolve(SERIES).folder
+    source = store.entry(folder / "debug-source", "the kernel's source", _link_source)
+    with store.locked(folder / "debug-objects", "the debug kernel"):
+        yield Tree(source, folder / "debug-objects")
+
+
+def _link_source(folder: Path) -> None:
+    step("copying the kernel's source", ["cp", "-alT", kernels.source(SERIES), folder], quiet=True)
+    (folder / "drivers/hca").mkdir()
+    for name, line in (("Kconfig", 'source "drivers/hca/Kconfig"'), ("Makefile", "obj-y += hca/")):
+        # record() replaces the file, which leaves the other hard link as it was.
+        file = folder / "drivers" / name
+        store.record(file, f"{file.read_text()}{line}\n")
+
+
+def prepare() -> kernels.Kernel:
+    """Build the debug kernel on first use."""
+    options = (line for line in CONFIG.read_text().splitlines() if "CONFIG_" in line)
+    name = f"debug-{store.digest(*options)}"
+    packages.require("build", "kernel")
+    folder = store.entry(kernels.resolve(SERIES).folder / name, "the debug kernel", _build)
+    release = (folder / "headers/include/config/kernel.release").read_text().strip()
+    return kernels.Kernel("debug", release, folder / "vmlinuz",
+                          folder / "lib/modules" / release, folder / "headers")
+
+
+def _build(folder: Path) -> None:
+    with tree() as kernel:
+        kernel.set_hook("", "")
+        step("building the debug kernel, which takes about 20 CPU-minutes once",
+             kernel.kunit("build"))
+        make = ["make", "-C", str(kernel.objects)]
+        step("copying the debug kernel's modules",
+             [*make, f"INSTALL_MOD_PATH={folder}", "modules_install"], quiet=True)
+        export = f"{kernel.source}/scripts/package/install-extmod-build {folder}/headers"
+        step("copying the debug kernel's headers",
+             [*make, "run-command", f"KBUILD_RUN_COMMAND={export}"], quiet=True)
+        shutil.copy(kernel.objects / ".config", folder / "headers")
+        shutil.copy(kernel.objects / "arch/x86/boot/bzImage", folder / "vmlinuz")
+        shutil.copy(kernel.objects / "vmlinux", folder)

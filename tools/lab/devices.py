@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The devices that a guest can have. One entry in DEVICES adds one."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    # The kernel module, and the folder of the kernel's source that holds the in-tree one
+    module: str
+    folder: str
+    config: str
+    # Two devices can talk if they have the same wire
+    wire: str
+    # The model's executable and options; or, with no model, the type for "rdma link add"
+    model: tuple[str, ...] = ()
+    link_type: str = ""
+
+
+_ERDMA = ("erdma", "drivers/infiniband/hw/erdma", "CONFIG_INFINIBAND_ERDMA")
+
+DEVICES = {device.name: device for device in (
+    Device("erdma-iwarp", *_ERDMA, "erdma", model=("erdma-model", "--mode", "iwarp")),
+    Device("erdma-roce", *_ERDMA, "RoCEv2", model=("erdma-model", "--mode", "roce")),
+    Device("rxe", "rdma_rxe", "drivers/infiniband/sw/rxe", "CONFIG_RDMA_RXE", "RoCEv2",
+           link_type="rxe"),
+    Device("siw", "siw", "drivers/infiniband/sw/siw", "CONFIG_RDMA_SIW", "iWARP",
+           link_type="siw"),
+)}

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reading a guest kernel's log."""
+
+import re
+from collections.abc import Iterable
+
+# The first line of each kind of report
+_SPLAT = re.compile(
+    r"^(\[[ \d.]+\] )?(?P<text>"
+    r"(watchdog: )?BUG[: ]|kernel BUG at|WARNING: |Oops[: ]|Kernel panic|UBSAN: "
+    r"|general protection fault|divide error|invalid opcode"
+    r"|INFO: (task .* blocked|trying to register non-static key)"
+    r"|(rcu: )?INFO: rcu_\w+ (self-)?detected|kmemleak: \d+ new suspected"
+    r"|DMA-API: (?!preallocated|debugging enabled|dma_debug_entry pool)|DMAR: \[DMA "
+    r"|list_(add|del) corruption|refcount_t: |ODEBUG: (?!selftest)|irq \d+: nobody cared)")
+
+# A record of /dev/kmsg. Lines that start with a space are its metadata.
+_RECORD = re.compile(r"^\d+,\d+,(\d+),[^;]*;(.*)$", re.MULTILINE)
+
+
+def parse_records(data: bytes) -> list[str]:
+    """Turn records of /dev/kmsg into lines as dmesg prints them."""
+    return [f"[{int(micros) / 1e6:12.6f}] {line}"
+            for micros, text in _RECORD.findall(data.decode(errors="replace"))
+            for line in text.split(r"\x0a")]
+
+
+def find_splats(lines: Iterable[str]) -> list[str]:
+    """The lines with which the kernel starts to report a bug, without their time stamps."""
+    return [line[match.start("text"):] for line in lines if (match := _SPLAT.match(line))]

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The command lines of QEMU and virtiofsd."""
+
+import json
+from pathlib import Path
+
+from . import paths, sandbox
+from .guest.protocol import PORT_NAME
+from .kernels import Kernel
+from .layout import Layout
+from .spec import HostSpec
+
+# Names for QMP
+ADAPTER_ID = "hca"
+SLOT_ID = "slot"
+NIC_ID = "nic"
+
+_INIT = paths.SOURCE / "tools/lab/guest/init"
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def virtiofsd(socket: Path, folder: Path, writable: bool) -> list[str]:
+    """Serve a folder. The lab's root is its sandbox already."""
+    return ["/usr/libexec/virtiofsd", f"--socket-path={socket}", f"--shared-dir={folder}",
+            "--sandbox=none", "--seccomp=none", "--log-level=warn", "--no-announce-submounts",
+            "--inode-file-handles=never",
+            *(["--cache=auto"] if writable else ["--cache=always", "--readonly"])]
+
+
+def _kernel_command_line(spec: HostSpec, layout: Layout) -> str:
+    root = "root=virtiofs:root" if spec.initrd else "root=root rootfstype=virtiofs"
+    words = [root, "ro", f"init={_INIT}", f"hca_lab.folder={layout.folder}", "console=ttyS0",
+             "loglevel=5", "log_buf_len=4M", "printk.time=1", "printk.devkmsg=on", "panic=-1",
+             "net.ifnames=0", "mitigations=off", "no_timer_check", "tsc=reliable",
+             "cryptomgr.notests"]
+    if spec.strict_iommu:
+        words += ["intel_iommu=on", "iommu.strict=1"]
+    if spec.kernel == "debug":
+        words += ["kasan_multi_shot"]
+    if spec.disk:
+        words += ["hca_lab.disk"]
+    return " ".join([*words, *spec.kernel_args])
+
+
+def _machine(spec: HostSpec) -> list[str]:
+    if sandbox.kvm_works() and not spec.icount:
+        options = ["-accel", "kvm", "-cpu", "host"]
+    else:
+        # Emulated vector instructions are slower than the plain code that they replace.
+        options = ["-accel", "tcg", "-cpu", "Nehalem,+pdpe1gb"]
+    if spec.icount:
+        options += ["-icount", "shift=0"]
+    # Models and virtiofsd map the guest's memory, so it must be shared.
+    options += ["-machine", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off,vmport=off",
+                "-object", f"memory-backend-memfd,id=ram,size={spec.memory_mb}M,share=on",
+                "-smp", str(spec.cpus),
+                "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off"]
+    if spec.strict_iommu:
+        # In caching mode each map and unmap reaches the model.
+        options += ["-device", "intel-iommu,caching-mode=on,intremap=off"]
+    return options
+
+
+def _network(spec: HostSpec, layout: Layout) -> list[str]:
+    modelled = bool(spec.hardware.model)
+    address = {"type": "unix", "path": str(layout.socket("nic") if modelled else layout.wire)}
+    backend = {"type": "stream", "id": "wire", "addr": address,
+               "server": layout.listens and not modelled}
+    options = ["-netdev", json.dumps(backend),
+               "-device", f"virtio-net-pci,id={NIC_ID},netdev=wire,mac={layout.mac},romfile="]
+    if modelled:
+        adapter = {"driver": "vfio-user-pci", "id": ADAPTER_ID, "bus": SLOT_ID,
+                   "socket": {"type": "unix", "path": str(layout.socket("vfio"))}}
+        options += ["-device", f"pcie-root-port,id={SLOT_ID},chassis=1",
+                    "-device", json.dumps(adapter)]
+    elif layout.pcap:
+        options += ["-object", f"filter-dump,id=dump,netdev=wire,file={_escaped(layout.pcap)}"]
+    return options
+
+
+def command(spec: HostSpec, layout: Layout, kernel: Kernel, initrd: Path | None) -> list[str]:
+    """Boot a host. QEMU waits for the lab to connect to the agent's socket."""
+    argv = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
+            *_machine(spec), "-kernel", str(kernel.image),
+            "-append", _kernel_command_line(spec, layout),
+            "-chardev", f"file,id=console,path={_escaped(layout.log('console.log'))}",
+            "-serial", "chardev:console",
+            "-qmp", f"unix:{layout.socket('qmp')},server=on,wait=off",
+            "-chardev", f"socket,id=agent,path={layout.socket('agent')},server=on,wait=on",
+            "-device", "virtio-serial-pci,max_ports=2",
+            "-device", f"virtserialport,chardev=agent,name={PORT_NAME}"]
+    for tag in ("root", "share"):
+        argv += ["-chardev", f"socket,id={tag},path={layout.socket(tag)}",
+                 "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
+    if initrd:
+        argv += ["-initrd", str(initrd)]
+    if spec.disk:
+        argv += ["-drive", f"if=virtio,format=raw,cache=unsafe,file={_escaped(spec.disk)}"]
+    return [*argv, *_network(spec, layout), *spec.qemu_args]

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Other Debian releases' rdma-core, unpacked for a guest to lay over the root's."""
+
+from pathlib import Path
+
+from . import apt, paths, store, versions
+
+_SUITES = {"44": "bookworm", "latest": "testing"}
+_PACKAGES = ("libibverbs1", "librdmacm1", "librdmacm1t64", "ibverbs-providers", "ibverbs-utils",
+             "rdmacm-utils")
+
+
+def prepare(name: str) -> Path | None:
+    """Return the files of a value of --rdma-core, or None for the root's own."""
+    if name not in _SUITES:
+        return None
+
+    def fetch(folder: Path) -> None:
+        with apt.archive(_SUITES[name]) as archive:
+            found = archive.versions(*_PACKAGES)
+            offered = found["libibverbs1"]
+            if name == "latest":
+                version = versions.newest(offered)
+            else:
+                series = [v for v in offered if v.startswith(f"{name}.")]
+                version = versions.choose(f"rdma-core-{name}", series)
+            archive.unpack(f"rdma-core {version}",
+                           [f"{package}={version}" for package in _PACKAGES
+                            if version in found[package]], folder)
+
+    return store.entry(paths.STATE / f"rdma-core-{name}", f"rdma-core {name}", fetch)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a host is made of."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from .devices import DEVICES, Device
+from .errors import LabError
+from .kernels import SERIES
+
+# The first of each is the default.
+KERNELS = (*SERIES, "debug")
+DRIVERS = ("ours", "in-tree")
+RDMA_CORES = ("56", "44", "latest")
+
+# Loads nothing and leaves /lib/modules as the distribution has it.
+NO_DRIVER = "none"
+
+
+def one_of(what: str, value: str, known: Collection[str]) -> str:
+    """Return `value` if it is known."""
+    if value not in known:
+        raise LabError(f"unknown {what} {value!r}; choose from {', '.join(known)}")
+    return value
+
+
+@dataclass(frozen=True)
+class HostSpec:
+    device: str = next(iter(DEVICES))
+    driver: str = DRIVERS[0]            # rxe and siw are in-tree whatever this says
+    kernel: str = KERNELS[0]
+    rdma_core: str = RDMA_CORES[0]
+    memory_mb: int = 2048
+    cpus: int = 2
+    iommu: bool = False                 # Strict; the debug kernel always has it
+    sanitize: bool = False              # Run the model under ASan and UBSan
+    trace: bool = True                  # Have the model write its trace
+    icount: bool = False                # One guest nanosecond is one instruction
+    kernel_args: tuple[str, ...] = ()
+    qemu_args: tuple[str, ...] = ()
+    disk: Path | None = None            # Keeps what the guest writes; made on first use
+    initrd: Path | None = None          # Must handle root=virtiofs:root and init=
+    more_kernels: tuple[str, ...] = ()  # Also present in /lib/modules
+
+    def __post_init__(self) -> None:
+        one_of("device", self.device, DEVICES)
+        if self.driver != NO_DRIVER:
+            one_of("driver", self.driver, DRIVERS)
+        for kernel in (self.kernel, *self.more_kernels):
+            one_of("kernel", kernel, KERNELS)
+        one_of("rdma-core", self.rdma_core, RDMA_CORES)
+        if self.disk and self.kernel == "debug":
+            raise LabError("the debug kernel has no file system for a disk")
+
+    @property
+    def hardware(self) -> Device:
+        return DEVICES[self.device]
+
+    @property
+    def strict_iommu(self) -> bool:
+        return self.iommu or self.kernel == "debug"

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""make test: every stage in turn, whatever became of the last, and one total."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+
+from . import builds, kunit, packages, paths, results, store
+from .errors import LabError
+from .results import Tally
+from .steps import Argv, say
+
+
+def tap(argv: Argv) -> Tally:
+    """Run a program that prints TAP, showing it as it comes."""
+    lines = []
+    with subprocess.Popen(argv, cwd=paths.SOURCE, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, text=True, errors="replace") as process:
+        assert process.stdout
+        for line in process.stdout:
+            print(line, end="", flush=True)
+            lines.append(line)
+    return results.from_tap(lines).given_status(process.returncode)
+
+
+def pytest(*arguments: str) -> Tally:
+    report = builds.scratch() / "junit.xml"
+    status = subprocess.call(
+        ["python3", "-m", "pytest", "-p", "no:cacheprovider", "-ra", "--durations=5",
+         f"--junitxml={report}", *arguments], cwd=paths.SOURCE, stdin=subprocess.DEVNULL)
+    return results.from_junit(report).given_status(status)
+
+
+def _models() -> Tally:
+    with store.locked(builds.models_folder(sanitize=True), "the models"):
+        return tap([*builds.make_models(sanitize=True), "--no-print-directory", "check"])
+
+
+def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
+    """Run all stages, print their tallies with the total last, and return an exit status."""
+    summary, total = [], Tally()
+    for name, stage in stages.items():
+        print(f"\n== {name}", flush=True)
+        started = time.monotonic()
+        try:
+            tally = stage()
+        except (LabError, OSError) as error:
+            say(str(error))
+            tally = Tally(failed=1)
+        summary.append(f"{name:<14} {time.monotonic() - started:5.0f} s   {tally}")
+        total += tally
+    print("\n== Summary", *summary, total, sep="\n", flush=True)
+    return 1 if total.failed else 0
+
+
+def main(everything: bool, device: str | None) -> int:
+    packages.require("build", "kernel")
+    # The debug kernel takes longest, so it is built on the CPU time that the rest leave over.
+    # If that fails, the first stage that needs it tries again and shows why.
+    subprocess.Popen(["nice", "-n19", sys.executable, "-P", "-m", "lab.inside", "path",
+                      "--kernel=debug", "headers"], stdin=subprocess.DEVNULL,
+                     stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    packages.require(*packages.GROUPS)
+    selection = [*(["--all"] if everything else []), *(["--device", device] if device else [])]
+    return run_stages({
+        "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
+        "Models": _models,
+        "Lab": lambda: pytest("tools/lab/tests"),
+        "Guests": lambda: pytest("tools/tests", *selection),
+        "KUnit": kunit.run,
+    })

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Semantic patches: the kernel's that apply to us, and ours for the design's rules."""
+
+import re
+from pathlib import Path
+
+from .tree import ROOT, SAMPLES, CannotRun, Tree, output, read
+
+RULES = ROOT / "scripts/coccinelle"
+
+# The one place where a rule's subject is allowed.
+EXEMPT = {"raw-udata": "drivers/common/udata."}
+
+
+def spatch(rule: Path, files: list[str]) -> list[str]:
+    options = re.search(r"^// *Options:(.*)", rule.read_text(), re.M)
+    text = output("spatch", "--very-quiet", "--no-show-diff", "-D", "report",
+                  *(options[1].split() if options else ()), "--no-includes",
+                  "--macro-file", RULES / "macros.h", "--sp-file", rule, *files)
+    return [line for line in text.splitlines() if re.match(r"\S+:\d+:", line)]
+
+
+def kernel_rules(tree: Tree) -> list[str]:
+    files = tree.c_files(("drivers/",))
+    names = [line for line in (RULES / "kernel-rules").read_text().splitlines()
+             if line and not line.startswith("#")]
+    folder = tree.kernel("source") / "scripts/coccinelle"
+    missing = [name for name in names if not (folder / f"{name}.cocci").exists()]
+    if missing:
+        raise CannotRun(f"the kernel no longer has these rules: {' '.join(missing)}")
+    return [f"{finding} [{name}]" for name in names
+            for finding in spatch(folder / f"{name}.cocci", files)]
+
+
+def catches_its_sample(rule: Path) -> list[str]:
+    """A rule has to report the sample's lines that are marked bad, and no others."""
+    sample = f"{SAMPLES}{rule.stem}.c"
+    marked = {number for number, line in enumerate(read(sample).splitlines(), 1)
+              if line.endswith("/* bad */")}
+    if not marked:
+        return [f"{sample}: no line is marked bad"]
+    found = {int(line.split(":")[1]) for line in spatch(rule, [sample])}
+    return [f"{sample}:{number}: {rule.name} {'misses' if number in marked else 'wrongly reports'}"
+            " this line" for number in sorted(marked ^ found)]
+
+
+def design_rules(tree: Tree) -> list[str]:
+    tree.select("", under=("drivers/", "scripts/coccinelle/"))
+    files = [name for name in tree.files
+             if name.startswith("drivers/") and name.endswith((".c", ".h"))]
+    findings = []
+    for rule in sorted(RULES.glob("*.cocci")):
+        findings += catches_its_sample(rule)
+        subject = [name for name in files if not name.startswith(EXEMPT.get(rule.stem, "/"))]
+        if subject:
+            findings += spatch(rule, subject)
+    return findings

@@ -18,7 +18,7 @@
 
 #define ROCE_QP_BUCKETS		1024
 #define ROCE_MIN_MTU		256
-#define ROCE_HALF_PSN_SPACE	(1U << 23)
+#define ROCE_HALF_PSN_SPACE	0x800000U
 #define ROCE_ATOMIC_LEN		8
 
 enum roce_step {
@@ -35,6 +35,7 @@ struct roce_frame {
 
 STAILQ_HEAD(roce_frame_list, roce_frame);
 TAILQ_HEAD(roce_qp_list, roce_qp);
+LIST_HEAD(roce_qp_bucket, roce_qp);
 
 /* A send request, from its fetch to its completion. */
 struct roce_wqe {
@@ -118,9 +119,9 @@ struct roce_responder {
 };
 
 struct roce_qp {
-	struct roce_engine *engine;
 	LIST_ENTRY(roce_qp) bucket_link;
 	TAILQ_ENTRY(roce_qp) work_link;
+	struct roce_engine *engine;
 	struct roce_qp_list *work_list;	/* the engine's list it is on, or NULL */
 	void *priv;
 	uint32_t qpn;
@@ -136,7 +137,7 @@ struct roce_qp {
 struct roce_engine {
 	const struct roce_ops *ops;
 	void *dev;
-	LIST_HEAD(, roce_qp) buckets[ROCE_QP_BUCKETS];
+	struct roce_qp_bucket buckets[ROCE_QP_BUCKETS];
 	struct roce_qp_list runnable;
 	struct roce_qp_list blocked;
 	struct roce_frame_list inbox;	/* looped-back and formerly held frames */

@@ -128,7 +128,7 @@ static void receiver_not_ready(struct roce_qp *qp, unsigned int delay_code)
 	roce_set_deadline(qp, rnr_delay_ns(delay_code));
 }
 
-static void refused(struct roce_qp *qp, uint8_t syndrome)
+static void take_nak(struct roce_qp *qp, uint8_t syndrome)
 {
 	qp->engine->count.rx_naks++;
 	switch (syndrome) {
@@ -206,5 +206,5 @@ void roce_response_arrived(struct roce_qp *qp, const struct roce_packet *pkt)
 	else if (class == ROCE_SYN_RNR)
 		receiver_not_ready(qp, pkt->syndrome & ROCE_SYN_VALUE);
 	else
-		refused(qp, pkt->syndrome);
+		take_nak(qp, pkt->syndrome);
 }

@@ -24,7 +24,7 @@
 #define ROCE_MAX_INLINE		256
 #define ROCE_MAX_MTU		4096
 #define ROCE_MAX_FRAME		(ROCE_MAX_MTU + 128)
-#define ROCE_MAX_MESSAGE	(1U << 31)
+#define ROCE_MAX_MESSAGE	0x80000000U
 #define ROCE_MAX_RD_ATOMIC	256
 #define ROCE_GSI_QPN		1
 #define ROCE_GSI_QKEY		0x80010000U
@@ -386,7 +386,7 @@ enum roce_qp_state {
  * @sq_psn: first PSN sent; read when the QP first reaches RTS. Likewise.
  * @max_rd_atomic: reads and atomics it keeps outstanding (128)
  * @max_dest_rd_atomic: reads and atomics it serves at once (128)
- * @window: most unacknowledged request packets, 1 to 4096 (64)
+ * @window: most unacknowledged PSNs, 1 to 4096 (64)
  * @ack_timeout_ns: the first time-out, or 0 for none (100 ms)
  * @max_ack_timeout_ns: if larger, time-outs in a row double up to this (4 s)
  * @retry_count: retries in a row without progress (12, so about 34 s)

@@ -11,6 +11,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
+#include <linux/slab.h>
 
 #ifndef HCA_HAVE_NAMESPACE_STRING
 #undef MODULE_IMPORT_NS
@@ -29,6 +30,32 @@
 
 #ifndef HCA_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
+#endif
+
+#ifndef kzalloc_obj
+#define kzalloc_obj(object) kzalloc(sizeof(object), GFP_KERNEL)
+#endif
+
+#ifndef HCA_HAVE_PCIM_IOMAP_REGION
+#include <linux/pci.h>
+
+static inline void __iomem *pcim_iomap_region(struct pci_dev *pdev, int bar, const char *name)
+{
+	int err = pcim_iomap_regions(pdev, BIT(bar), name);
+
+	return err ? IOMEM_ERR_PTR(err) : pcim_iomap_table(pdev)[bar];
+}
+#endif
+
+#ifndef HCA_HAVE_CURR_PORT_STATE
+#include <rdma/ib_verbs.h>
+
+static inline enum ib_port_state ib_get_curr_port_state(struct net_device *netdev)
+{
+	if (netif_running(netdev) && netif_carrier_ok(netdev))
+		return IB_PORT_ACTIVE;
+	return IB_PORT_DOWN;
+}
 #endif
 
 /* An entry of struct ib_device_ops; it brings its own comma. */

@@ -60,6 +60,8 @@ def _guest_options(parser: argparse.ArgumentParser) -> None:
         help="fail if booting and running take longer")
     add("--memory", type=_number(int, 256, 1 << 19), default=_DEFAULT.memory_mb, metavar="MIB",
         help="of each guest; default: %(default)s")
+    add("--cpus", type=_number(int, 1, 8), default=_DEFAULT.cpus, metavar="N",
+        help="of each guest; default: %(default)s")
     add("--logs", type=Path, metavar="DIR",
         help="keep consoles, kernel logs and the models' traces here")
 
@@ -116,5 +118,5 @@ def hosts(options: argparse.Namespace) -> list[HostSpec]:
     if options.peer or options.peer_cmd is not None:
         ends.append(options.peer or ends[0])
     return [HostSpec(device, driver or options.driver, options.kernel, options.rdma_core,
-                     memory_mb=options.memory, trace=options.logs is not None)
+                     memory_mb=options.memory, cpus=options.cpus, trace=options.logs is not None)
             for device, driver in ends]

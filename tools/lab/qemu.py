@@ -12,7 +12,7 @@ from .spec import HostSpec
 
 # Names for QMP
 ADAPTER_ID = "hca"
-SLOT_ID = "slot"
+SLOT_ID = "hca-port"
 NIC_ID = "nic"
 
 _INIT = paths.SOURCE / "tools/lab/guest/init"
@@ -50,7 +50,8 @@ def _machine(spec: HostSpec) -> list[str]:
         options = ["-accel", "kvm", "-cpu", "host"]
     else:
         # Emulated vector instructions are slower than the plain code that they replace.
-        options = ["-accel", "tcg", "-cpu", "Nehalem,+pdpe1gb"]
+        # Without RDRAND, the boot spends seconds on gathering entropy.
+        options = ["-accel", "tcg", "-cpu", "Nehalem,+pdpe1gb,+rdrand"]
     if spec.icount:
         options += ["-icount", "shift=0"]
     # Models and virtiofsd map the guest's memory, so it must be shared.

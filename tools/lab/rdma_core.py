@@ -24,8 +24,10 @@ def prepare(name: str) -> Path | None:
             else:
                 series = [v for v in offered if v.startswith(f"{name}.")]
                 version = versions.choose(f"rdma-core-{name}", series)
-            archive.unpack(f"rdma-core {version}",
-                           [f"{package}={version}" for package in _PACKAGES
-                            if version in found[package]], folder)
+            wanted = [f"{package}={version}" for package in _PACKAGES if version in found[package]]
+            if name != "latest":
+                # The root's perftest needs symbols that older libraries lack.
+                wanted.append(f"perftest/{_SUITES[name]}")
+            archive.unpack(f"rdma-core {version}", wanted, folder)
 
     return store.entry(paths.STATE / f"rdma-core-{name}", f"rdma-core {name}", fetch)

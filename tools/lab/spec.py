@@ -32,7 +32,7 @@ class HostSpec:
     kernel: str = KERNELS[0]
     rdma_core: str = RDMA_CORES[0]
     memory_mb: int = 2048
-    cpus: int = 2
+    cpus: int = 1                       # A second makes an emulated guest much slower
     iommu: bool = False                 # Strict; the debug kernel always has it
     sanitize: bool = False              # Run the model under ASan and UBSan
     trace: bool = True                  # Have the model write its trace

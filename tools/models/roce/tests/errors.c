@@ -216,6 +216,34 @@ static void unusable_requests(void)
 	wr = request(ROCE_OP_SEND, 0, 0, 8);
 	wr.num_sge = ROCE_MAX_SGE + 1;
 	fails_alone(wr, ROCE_WC_LOC_QP_OP_ERR);
+	wr.op = ROCE_OP_READ_INV;
+	wr.num_sge = 0;
+	fails_alone(wr, ROCE_WC_LOC_QP_OP_ERR);
+}
+
+static void receive_with_too_many_sges(void)
+{
+	post_recv(b, 0, 8)->num_sge = ROCE_MAX_SGE + 1;
+	fails_in_order(request(ROCE_OP_SEND, 0, 0, 8), ROCE_WC_REM_OP_ERR);
+	RECEIVED(b, ROCE_WC_LOC_QP_OP_ERR);
+}
+
+static void qps_without_read_resources(void)
+{
+	rig->attr.max_rd_atomic = 0;
+	rig->attr.max_dest_rd_atomic = 0;
+	connect_to(b, a, ROCE_QP_RTS);
+	rig->attr.max_rd_atomic = 1;
+	connect_to(a, b, ROCE_QP_RTS);
+	post_send(a, request(ROCE_OP_READ, 0, 0, 8));
+	run();
+	SENT(a, ROCE_WC_REM_INV_REQ_ERR);
+
+	start_over();
+	rig->attr.max_rd_atomic = 0;
+	connect_pair(a, b);
+	post_send(a, request(ROCE_OP_READ, 0, 0, 8));
+	SENT(a, ROCE_WC_LOC_QP_OP_ERR);
 }
 
 static void dma_failures(void)
@@ -391,6 +419,8 @@ const struct test error_tests[] = {
 	TEST(misaligned_atomic),
 	TEST(keys_that_cannot_be_invalidated),
 	TEST(unusable_requests),
+	TEST(receive_with_too_many_sges),
+	TEST(qps_without_read_resources),
 	TEST(dma_failures),
 	TEST(region_vanishes_during_a_message),
 	TEST(too_many_reads),

@@ -88,6 +88,32 @@ static void atomic_is_replayed_not_repeated(void)
 	CHECK_EQ(*byte_at(b, 0), 42);
 }
 
+static void atomics_replay_after_the_table_wraps(void)
+{
+	struct roce_send_wr wr = request(ROCE_OP_FETCH_ADD, 0, 0, 8);
+	uint8_t first = *byte_at(b, 0);
+
+	rig->attr.window = 1000;
+	rig->attr.max_rd_atomic = ROCE_MAX_RD_ATOMIC;
+	rig->attr.max_dest_rd_atomic = ROCE_MAX_RD_ATOMIC;
+	connect_pair(a, b);
+	a->host->deaf = true;
+	wr.swap_add = 1;
+	for (int i = 0; i < 700; i++) {
+		wr.sge[0].addr = IOVA + 8 * i;
+		post_send(a, wr);
+	}
+	run_for(MSEC);
+	CHECK_EQ(b->host->count->rx_requests, ROCE_MAX_RD_ATOMIC);
+	a->host->deaf = false;
+	rig->loss = 1;
+	run();
+	for (int i = 0; i < 700; i++) {
+		SENT(a, ROCE_WC_SUCCESS);
+		CHECK_EQ(*byte_at(a, 8 * i), (uint8_t)(first + i));
+	}
+}
+
 static void duplicate_read_cannot_ask_for_more(void)
 {
 	struct roce_packet longer, elsewhere;
@@ -246,6 +272,7 @@ const struct test recovery_tests[] = {
 	TEST(ack_does_not_stand_in_for_read_data),
 	TEST(duplicate_is_never_acked_with_a_reads_psn),
 	TEST(atomic_is_replayed_not_repeated),
+	TEST(atomics_replay_after_the_table_wraps),
 	TEST(duplicate_read_cannot_ask_for_more),
 	TEST(late_duplicate_of_a_read_with_a_dead_key),
 	TEST(defaults_outlast_a_stalled_peer),

@@ -42,7 +42,7 @@ $(O)/flags: FORCE
 $(ROCE_TESTS): $(O)/flags
 
 check: $(MODELS) $(ROCE_TESTS)
-	@python3 -B tests/run.py $(O) $(ROCE_TESTS)
+	@$(ROCE_TESTS)
 
 clean:
 	rm -f $(MODELS) $(ROCE_TESTS) $(O)/flags $(O)/*/*.[od]

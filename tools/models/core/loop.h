@@ -22,6 +22,7 @@ struct timer {
 	u64 deadline;
 	u64 turn;		/* of the loop, when it was set */
 	bool pending;
+
 	LIST_ENTRY(timer) link;
 };
 

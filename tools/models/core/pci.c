@@ -108,7 +108,7 @@ void pci_config_write(u64 offset, const u8 *data, size_t len)
 
 		config[offset + i] = (config[offset + i] & ~mask) | (data[i] & mask);
 	}
-	if (flr_byte - offset < len && data[flr_byte - offset] & PCI_EXP_DEVCTL_BCR_FLR >> 8)
+	if (flr_byte - offset < len && data[flr_byte - offset] & (PCI_EXP_DEVCTL_BCR_FLR >> 8))
 		pci_reset("function");
 }
 

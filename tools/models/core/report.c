@@ -8,6 +8,9 @@
 /* Of each kind. The rest are only counted, so a storm cannot hide another kind. */
 #define MAX_LISTED	100
 
+/* What the lab looks for, in the log and in the trace. */
+#define VIOLATION	"violation"
+
 int trace_data_path;
 
 static FILE *trace_file;
@@ -134,13 +137,13 @@ void violation(const char *kind, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	fprintf(stderr, "violation: %s: %s\n", kind, text);
+	fprintf(stderr, VIOLATION ": %s: %s\n", kind, text);
 
 	entry = append_object(put_array(violations, "violations"));
 	put_text(entry, "kind", kind);
 	put_text(entry, "text", text);
 
-	entry = trace_begin("violation", kind);
+	entry = trace_begin(VIOLATION, kind);
 	put_text(entry, "text", text);
 	trace_end(entry);
 }

@@ -73,8 +73,7 @@ struct message {
 	};
 };
 
-#define BODY_SIZE(member)	sizeof(((struct message *)0)->member)
-#define ACCESS_HEAD		(BODY_SIZE(access) - MAX_TRANSFER)
+#define ACCESS_HEAD	(sizeof(message.access) - MAX_TRANSFER)
 
 static struct listener listener;
 static struct stream client;
@@ -214,12 +213,12 @@ static const struct {
 	size_t least;
 } handlers[] = {
 	[MSG_VERSION] = { version, 2 * sizeof(u16) },
-	[MSG_DMA_MAP] = { map, BODY_SIZE(map) },
-	[MSG_DMA_UNMAP] = { unmap, BODY_SIZE(unmap) },
-	[MSG_DEVICE_INFO] = { device_info, BODY_SIZE(device) },
-	[MSG_REGION_INFO] = { region_info, BODY_SIZE(region) },
-	[MSG_IRQ_INFO] = { irq_info, BODY_SIZE(irq) },
-	[MSG_SET_IRQS] = { set_irqs, BODY_SIZE(irqs) },
+	[MSG_DMA_MAP] = { map, sizeof(message.map) },
+	[MSG_DMA_UNMAP] = { unmap, sizeof(message.unmap) },
+	[MSG_DEVICE_INFO] = { device_info, sizeof(message.device) },
+	[MSG_REGION_INFO] = { region_info, sizeof(message.region) },
+	[MSG_IRQ_INFO] = { irq_info, sizeof(message.irq) },
+	[MSG_SET_IRQS] = { set_irqs, sizeof(message.irqs) },
 	[MSG_REGION_READ] = { region_read, ACCESS_HEAD },
 	[MSG_REGION_WRITE] = { region_write, ACCESS_HEAD },
 	[MSG_RESET] = { reset, 0 },
@@ -267,7 +266,7 @@ static void keep_fds(struct msghdr *packet)
 /* Never reads into the next message, whose descriptors would come along. */
 static bool receive_up_to(size_t size)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fds))];
+	char control[CMSG_SPACE(sizeof(fds))] __attribute__((aligned));
 
 	while (received < size) {
 		struct iovec rest = { (u8 *)&message + received, size - received };

@@ -113,7 +113,7 @@ struct qp {
 	enum erdma_qp_type type;
 	struct wq wq[2];	/* by ERDMA_QUEUE_SEND and ERDMA_QUEUE_RECV */
 	int db_set;
-	unsigned int state;	/* as last commanded, 0 at first; the engine may have failed since */
+	unsigned int state;	/* as last commanded, or 0; the engine may have failed since */
 	struct connection connection;
 	struct roce_qp *transport;
 };

@@ -105,7 +105,7 @@ static bool own_frame_agrees(const struct flow *flow, const struct connection *g
 		return refuse("iwarp-handshake", "QP %u told its peer cookie %u", given->qpn,
 			      cookie_of(&flow->own));
 	if (given->send_seq != send_seq)
-		return refuse("iwarp-handshake", "QP %u sends from %u, but its MPA frame ends at %u",
+		return refuse("iwarp-handshake", "QP %u sends from %u; its MPA frame ends at %u",
 			      given->qpn, given->send_seq, send_seq);
 	if (given->congestion != congestion)
 		return refuse("iwarp-handshake", "QP %u has congestion control %u, not %u",
@@ -125,7 +125,8 @@ static bool peer_frame_agrees(const struct half *peer, const struct connection *
 			      given->qpn, given->peer_cookie, cookie_of(peer));
 	/* The socket may have taken in more than the frame, or a FIN. */
 	if (received < frame_length(peer) || received > peer->extent)
-		return refuse("iwarp-handshake", "QP %u receives from %u, but the MPA frame ends at %u",
+		return refuse("iwarp-handshake",
+			      "QP %u receives from %u, but the MPA frame ends at %u",
 			      given->qpn, given->recv_seq, peer->first + frame_length(peer));
 	return true;
 }

@@ -48,7 +48,8 @@ static bool local_ends_agree(const struct connection *own)
 		return true;
 	}
 	if (own->tuple.local_addr != own->tuple.peer_addr && !qp_find(own->peer_cookie))
-		return refuse("iwarp-handshake", "QP %u names a peer that was never seen", own->qpn);
+		return refuse("iwarp-handshake", "QP %u names a peer that was never seen",
+			      own->qpn);
 	return true;
 }
 

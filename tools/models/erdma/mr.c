@@ -157,7 +157,7 @@ static bool decode_paged(struct command *cmd, struct mr *mr, u32 version)
 	mr->table = trace_address(cmd->record, mr->level ? "table" : "page", le64toh(in->table));
 	if (mr->region.page_shift < ERDMA_PAGE_SHIFT || mr->region.page_shift > MAX_PAGE_SHIFT)
 		return refuse("mr-layout", "pages of 2^%u bytes", mr->region.page_shift);
-	if (version != (mr->level > 1))
+	if (version != (mr->level > 1 ? 1 : 0))
 		return refuse("mr-layout", "version %u at level %u", version, mr->level);
 	if (mr->type == ERDMA_MR_USER)
 		return decode_user(cmd, mr);
@@ -183,7 +183,7 @@ bool cmd_reg_mr(struct command *cmd)
 	mr.region.valid = mr.type != ERDMA_MR_FAST_REG;
 	if (index >= MAX_MRS || mr.region.pd >= ERDMA_MAX_PDS)
 		return refuse("command-field", "MR %u in PD %u", index, mr.region.pd);
-	if (mr.type > ERDMA_MR_DMA || valid != (mr.type == ERDMA_MR_USER))
+	if (mr.type > ERDMA_MR_DMA || (mr.type == ERDMA_MR_USER ? !valid : valid))
 		return refuse("command-field", "an MR of type %u with valid = %u", mr.type, valid);
 	if (device.mrs[index])
 		return refuse("object-exists", "MR %u", index);

@@ -241,7 +241,8 @@ bool cmd_create_qp(struct command *cmd)
 	}
 	attr = qp_default_attr(qp);
 	qp->transport = roce_qp_create(engine, qp->qpn,
-				       qp->type == ERDMA_QP_UD ? ROCE_QP_UD : ROCE_QP_RC, &attr, qp);
+				       qp->type == ERDMA_QP_UD ? ROCE_QP_UD : ROCE_QP_RC,
+				       &attr, qp);
 	if (!qp->transport)
 		fatal("cannot create QP %u: %m", qp->qpn);
 	hold_others(qp, 1);

@@ -245,7 +245,8 @@ bool wqe_next_send(void *owner, struct roce_send_wr *wr)
 	}
 	/* What a flushed entry names may rightly be gone. */
 	if (flaw && !qp_failed(qp))
-		violation("wqe-format", "QP %u: the entry at index %u has %s", qp->qpn, start, flaw);
+		violation("wqe-format", "QP %u: the entry at index %u has %s", qp->qpn, start,
+			  flaw);
 	if (flaw || !whole)
 		*wr = (struct roce_send_wr){ .op = ROCE_OP_MALFORMED };
 	wr->id = field_put(ID_START, start) | field_put(ID_END, wq->fetched) |

@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 
-from . import builds, debug_kernel, demo, entry, kernels, kunit, options, packages, paths, run, suite
+from . import (builds, debug_kernel, demo, entry, kernels, kunit, options, packages, paths, run,
+               suite)
 from .errors import LabError
 
 

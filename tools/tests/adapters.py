@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The devices under test. One entry in ADAPTERS gives a device every shared test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lab.devices import DEVICES
+
+# The order in which devices take their turn in a short run
+ROTATION = ("6.12", "latest", "6.1")
+
+# What a test can ask for, worded to end the sentence "... has no"
+FEATURES = {
+    "iwarp": "iWARP connection manager",
+    "roce": "RoCEv2",
+    "cm": "rdma_cm",
+    "ipv6": "IPv6 on its wire",
+    "atomics": "atomics",
+    "user-ud": "UD in the stock provider",
+    "kernel-ud": "UD for kernel clients",
+    "kernel-rc": "RC with fast registration for kernel clients",
+    "counters": "hardware counters",
+    "disassociate": "unbinding with open contexts",
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    features: frozenset[str]
+    # By kernel series, what the in-tree driver lacks. A series that is absent has no such driver.
+    in_tree_lacks: Mapping[str, frozenset[str]]
+    # The kernel's software device for the same wire, if the wire is a standard one
+    software_peer: str | None = None
+    kernels: tuple[str, ...] = ROTATION
+    # The default of each model setting that a test may change
+    settings: Mapping[str, str] = field(default_factory=dict)
+    # By kernel series, the settings without which the in-tree driver cannot run
+    in_tree_settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # Violations that the in-tree driver commits, as {regular expression: cause}
+    in_tree_violations: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def module(self) -> str:
+        return DEVICES[self.name].module
+
+    @property
+    def short_run_kernel(self) -> str:
+        turn = list(ADAPTERS).index(self.name) % len(ROTATION)
+        return next(name for name in ROTATION[turn:] + ROTATION if name in self.kernels)
+
+    def why_not(self, driver: str, series: str, needs: frozenset[str]) -> str | None:
+        """The reason why `driver` cannot serve a test that needs these features, if any."""
+        if lacking := sorted(needs - self.features):
+            return f"{self.name} has no {FEATURES[lacking[0]]}"
+        if driver != "in-tree":
+            return None
+        if series not in self.in_tree_lacks:
+            return f"Linux {series} has no in-tree driver for {self.name}"
+        if lacking := sorted(needs & self.in_tree_lacks[series]):
+            return f"Linux {series}'s in-tree driver for {self.name} has no {FEATURES[lacking[0]]}"
+        return None
+
+
+def _set(names: str = "") -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate")
+_ERDMA_SETTINGS = {
+    "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
+    "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
+}
+_ERDMA_VIOLATIONS: dict[str, str] = {}
+
+ADAPTERS = {adapter.name: adapter for adapter in (
+    Adapter("erdma-iwarp", _ERDMA_FEATURES | _set("iwarp"),
+            in_tree_lacks={"latest": _set(), "6.12": _set(),
+                           "6.1": _set("atomics counters disassociate")},
+            settings=_ERDMA_SETTINGS,
+            # 6.1 has no REFLUSH command, so its ib_drain_qp() would wait for ever.
+            in_tree_settings={"6.1": {"flush-on-doorbell": "on"}},
+            in_tree_violations=_ERDMA_VIOLATIONS),
+    Adapter("erdma-roce", _ERDMA_FEATURES | _set("roce ipv6 kernel-ud"),
+            in_tree_lacks={"latest": _set(), "6.12": _set("cm kernel-ud")},
+            software_peer="rxe",
+            settings=_ERDMA_SETTINGS,
+            in_tree_violations=_ERDMA_VIOLATIONS),
+)}

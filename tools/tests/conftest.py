@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The `rig` fixture: options, parametrisation by device, shared boots, and the check after tests.
+
+Documentation/testing.rst says how to use it.
+"""
+
+import pytest
+from adapters import ADAPTERS
+from plans import Selection, Wish, plans
+from rigs import Rig
+
+from lab.errors import LabError
+from lab.spec import KERNELS, RDMA_CORES
+
+
+class Bench:
+    """Holds the one rig that is running."""
+
+    def __init__(self):
+        self.rig = None
+        self._boots = 0
+
+    def take(self, plan):
+        if not self.rig:
+            self._boots += 1
+            self.rig = Rig(plan, self._boots)
+            self.rig.lab.start()
+        self.rig.begin(plan)
+        return self.rig
+
+    def clear(self):
+        rig, self.rig = self.rig, None
+        return rig.stop() if rig else []
+
+
+BENCH = Bench()
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("hca", "devices and kernels")
+    group.addoption("--all", action="store_true", help="run the whole matrix and the long tests")
+    for name, choices in (("device", ADAPTERS), ("kernel", KERNELS), ("rdma-core", RDMA_CORES)):
+        group.addoption(f"--{name}", action="append", default=[], choices=list(choices),
+                        help=f"use only this {name}; can be repeated")
+
+
+def pytest_configure(config):
+    for text in ("long: runs only with --all",
+                 "rig(**wish): the machines for the rig fixture; see Wish in plans.py",
+                 "wrecks: the next test needs a fresh boot"):
+        config.addinivalue_line("markers", text)
+
+
+def pytest_generate_tests(metafunc):
+    if "rig" not in metafunc.fixturenames:
+        return
+    selection = Selection(*map(metafunc.config.getoption, ("all", "device", "kernel", "rdma_core")))
+    wishes = [Wish(**mark.kwargs) for mark in metafunc.definition.iter_markers("rig")] or [Wish()]
+    cases = []
+    for plan in (plan for wish in wishes for plan in plans(wish, selection)):
+        marks = [pytest.mark.long] if plan.wish.long else []
+        if reason := plan.why_not():
+            marks.append(pytest.mark.skip(reason=reason))
+        cases.append(pytest.param(plan, id=plan.name, marks=marks))
+    metafunc.parametrize("rig", cases or [pytest.param(None, id="unselected")], indirect=True)
+
+
+def plan_of(item):
+    return item.callspec.params.get("rig") if hasattr(item, "callspec") else None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    def wanted(item):
+        if "rig" in item.fixturenames and not plan_of(item):
+            return False
+        return config.getoption("all") or not item.get_closest_marker("long")
+
+    def turn(item):
+        plan = plan_of(item)
+        if not plan:
+            return ()
+        driver, peer_driver = plan.drivers
+        return (plan.boot, bool(item.get_closest_marker("wrecks")), driver != "ours",
+                peer_driver == "in-tree")
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = sorted(filter(wanted, items), key=turn)
+
+
+@pytest.fixture
+def rig(request):
+    running = BENCH.take(request.param)
+    if request.node.get_closest_marker("wrecks"):
+        running.wreck()
+    return running
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    if not plan_of(item):
+        return (yield)
+    try:
+        result = yield
+    except pytest.skip.Exception:
+        fail_on(BENCH.rig.end())
+        raise
+    except BaseException as error:
+        BENCH.rig.wreck()
+        try:
+            for problem in BENCH.rig.end():
+                error.add_note(problem)
+        except LabError as death:
+            error.add_note(str(death))
+        raise
+    fail_on(BENCH.rig.end())
+    return result
+
+
+def fail_on(problems):
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and plan_of(item) and BENCH.rig:
+        BENCH.rig.wreck()
+        report.sections.append(("guests", BENCH.rig.evidence()))
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    result = yield
+    following = plan_of(nextitem)
+    if BENCH.rig and (BENCH.rig.wrecked or not following or following.boot != BENCH.rig.plan.boot):
+        fail_on(BENCH.clear())
+    return result
+
+
+def pytest_sessionfinish():
+    BENCH.clear()

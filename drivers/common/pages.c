@@ -44,9 +44,10 @@ static void hca_pages_unmap(const struct hca_pages *pages, struct hca_pages_tabl
 static void hca_pages_list(const struct hca_pages *pages, __le64 *entries)
 {
 	struct ib_block_iter iter;
+	size_t i = 0;
 
 	rdma_umem_for_each_dma_block(pages->umem, &iter, BIT(pages->shift))
-		*entries++ = cpu_to_le64(rdma_block_iter_dma_address(&iter));
+		entries[i++] = cpu_to_le64(rdma_block_iter_dma_address(&iter));
 }
 
 static int hca_pages_build_flat(struct hca_pages *pages)

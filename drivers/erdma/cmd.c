@@ -12,6 +12,11 @@
 /* The core numbers GIDs with a u8 and allocates the whole table at once. */
 #define ERDMA_LOG_MAX_GIDS 8
 
+static struct erdma_request erdma_request(enum erdma_opcode opcode, const void *cmd, size_t size)
+{
+	return (struct erdma_request) { .opcode = opcode, .cmd = cmd, .size = size };
+}
+
 static int erdma_run(struct erdma_dev *dev, enum erdma_opcode opcode, enum erdma_cmd_mode mode,
 		     const void *cmd, size_t size)
 {
@@ -136,7 +141,7 @@ int erdma_cmd_destroy_eq(struct erdma_dev *dev, const struct erdma_eq *eq)
 int erdma_cmd_alloc_db(struct erdma_dev *dev, struct erdma_db_pages *db)
 {
 	struct erdma_cmd_db cmd = { .kinds = cpu_to_le32(ERDMA_DB_KINDS_ALL) };
-	struct erdma_request req = { .opcode = ERDMA_CMD_ALLOC_DB, .cmd = &cmd, .size = sizeof(cmd) };
+	struct erdma_request req = erdma_request(ERDMA_CMD_ALLOC_DB, &cmd, sizeof(cmd));
 	int err = erdma_cmdq_run(dev, &req);
 
 	db->sq = FIELD_GET(ERDMA_DB_PAGE_SQ, req.result[0]);
@@ -186,7 +191,8 @@ static void erdma_describe_user_mr(struct erdma_cmd_reg_mr *cmd, const struct er
 	cmd->table = cpu_to_le64(pages->root.dma);
 	if (pages->level > 1) {
 		cmd->id |= le32_encode_bits(1, ERDMA_MR_VERSION);
-		cmd->layout |= le32_encode_bits(PAGE_SHIFT - ERDMA_PAGE_SHIFT, ERDMA_MR_TABLE_ORDER);
+		cmd->layout |= le32_encode_bits(PAGE_SHIFT - ERDMA_PAGE_SHIFT,
+						ERDMA_MR_TABLE_ORDER);
 		cmd->length_high = cpu_to_le32(upper_32_bits(mr->ibmr.length));
 		cmd->pages_high = cpu_to_le32(pages->count >> ERDMA_MR_PAGES_BITS);
 	}
@@ -303,7 +309,7 @@ static void erdma_describe_wq(struct erdma_cmd_create_qp *cmd, const struct erdm
 int erdma_cmd_create_qp(struct erdma_dev *dev, const struct erdma_qp_params *params, u32 *cookie)
 {
 	struct erdma_cmd_create_qp cmd = { .type = le32_encode_bits(params->type, ERDMA_QP_TYPE) };
-	struct erdma_request req = { .opcode = ERDMA_CMD_CREATE_QP, .cmd = &cmd, .size = sizeof(cmd) };
+	struct erdma_request req = erdma_request(ERDMA_CMD_CREATE_QP, &cmd, sizeof(cmd));
 	int err;
 
 	erdma_describe_wq(&cmd, params, ERDMA_QUEUE_SEND, params->qpn);
@@ -337,7 +343,8 @@ void erdma_cmd_reflush(struct erdma_dev *dev, u32 qpn, u16 sq_index, u16 rq_inde
 
 static __le32 erdma_modify_id(u32 qpn, u8 state)
 {
-	return cpu_to_le32(FIELD_PREP(ERDMA_MODIFY_STATE, state) | FIELD_PREP(ERDMA_MODIFY_QPN, qpn));
+	return cpu_to_le32(FIELD_PREP(ERDMA_MODIFY_STATE, state) |
+			   FIELD_PREP(ERDMA_MODIFY_QPN, qpn));
 }
 
 int erdma_cmd_start_iwarp(struct erdma_dev *dev, u32 qpn, const struct erdma_stream *stream)
@@ -382,7 +389,7 @@ int erdma_cmd_modify_roce(struct erdma_dev *dev, u32 qpn, const struct erdma_roc
 int erdma_cmd_query_roce(struct erdma_dev *dev, u32 qpn, struct erdma_roce_status *status)
 {
 	struct erdma_cmd_word cmd = { .value = cpu_to_le32(qpn) };
-	struct erdma_request req = { .opcode = ERDMA_CMD_QUERY_QP, .cmd = &cmd, .size = sizeof(cmd) };
+	struct erdma_request req = erdma_request(ERDMA_CMD_QUERY_QP, &cmd, sizeof(cmd));
 	int err = erdma_cmdq_run(dev, &req);
 
 	status->state = FIELD_GET(ERDMA_QUERY_STATE, req.result[0]);

@@ -152,26 +152,32 @@ static void erdma_cmdq_service(struct erdma_dev *dev, bool interrupted)
 
 void erdma_cmdq_interrupt(struct erdma_dev *dev)
 {
-	guard(spinlock_irqsave)(&dev->cmdq.lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&dev->cmdq.lock, flags);
 	erdma_cmdq_service(dev, true);
+	spin_unlock_irqrestore(&dev->cmdq.lock, flags);
 }
 
 /* Until this is called, waiters poll. */
 void erdma_cmdq_arm(struct erdma_dev *dev)
 {
-	guard(spinlock_irqsave)(&dev->cmdq.lock);
+	spin_lock_irq(&dev->cmdq.lock);
 	WRITE_ONCE(dev->cmdq.armed, true);
 	erdma_cmdq_arm_cq(&dev->cmdq);
+	spin_unlock_irq(&dev->cmdq.lock);
 }
 
 /* Releases every waiter of a device that has just been marked as failed. */
 void erdma_cmdq_abort(struct erdma_dev *dev)
 {
+	unsigned long flags;
 	unsigned int slot;
 
-	guard(spinlock_irqsave)(&dev->cmdq.lock);
+	spin_lock_irqsave(&dev->cmdq.lock, flags);
 	for_each_set_bit(slot, dev->cmdq.busy, ERDMA_CMD_SLOTS)
 		erdma_cmdq_finish(&dev->cmdq, slot, -ENODEV);
+	spin_unlock_irqrestore(&dev->cmdq.lock, flags);
 }
 
 static bool erdma_cmdq_has_room(const struct erdma_cmdq *cmdq)
@@ -204,8 +210,10 @@ static void erdma_cmdq_submit(struct erdma_cmdq *cmdq, struct erdma_waiter *wait
 /* Takes a command as far as it can go now. Returns true if it has an outcome. */
 static bool erdma_cmdq_advance(struct erdma_dev *dev, struct erdma_waiter *waiter, bool poll)
 {
-	guard(spinlock_irqsave)(&dev->cmdq.lock);
+	unsigned long flags;
+	bool done;
 
+	spin_lock_irqsave(&dev->cmdq.lock, flags);
 	if (poll)
 		erdma_cmdq_service(dev, false);
 
@@ -215,19 +223,23 @@ static bool erdma_cmdq_advance(struct erdma_dev *dev, struct erdma_waiter *waite
 		else if (erdma_cmdq_has_room(&dev->cmdq))
 			erdma_cmdq_submit(&dev->cmdq, waiter);
 	}
-	return waiter->err != -EINPROGRESS;
+	done = waiter->err != -EINPROGRESS;
+	spin_unlock_irqrestore(&dev->cmdq.lock, flags);
+	return done;
 }
 
 /* The slot stays busy, since the device may yet read it and reply. */
 static void erdma_cmdq_give_up(struct erdma_dev *dev, struct erdma_waiter *waiter)
 {
-	guard(spinlock_irqsave)(&dev->cmdq.lock);
+	unsigned long flags;
 
-	if (waiter->err != -EINPROGRESS)
-		return;
-	if (waiter->slot >= 0)
-		dev->cmdq.waiters[waiter->slot] = NULL;
-	waiter->err = -ETIMEDOUT;
+	spin_lock_irqsave(&dev->cmdq.lock, flags);
+	if (waiter->err == -EINPROGRESS) {
+		if (waiter->slot >= 0)
+			dev->cmdq.waiters[waiter->slot] = NULL;
+		waiter->err = -ETIMEDOUT;
+	}
+	spin_unlock_irqrestore(&dev->cmdq.lock, flags);
 }
 
 static void erdma_cmdq_spin(struct erdma_dev *dev, struct erdma_waiter *waiter)
@@ -292,8 +304,8 @@ int erdma_cmdq_run(struct erdma_dev *dev, struct erdma_request *req)
 		dev_err_ratelimited(erdma_device(dev), "command %#05x failed: %pe, status %#x\n",
 				    req->opcode, ERR_PTR(waiter.err), waiter.status);
 	if (req->mode != ERDMA_CMD_ATOMIC) {
-		erdma_fail(dev, waiter.err == -EREMOTEIO ? "a command that must succeed was refused" :
-							   "a command timed out");
+		erdma_fail(dev, waiter.err == -EREMOTEIO ?
+			   "a command that must succeed was refused" : "a command timed out");
 		erdma_halt(dev);
 	}
 	return waiter.err;

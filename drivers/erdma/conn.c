@@ -165,7 +165,8 @@ static struct erdma_conn *erdma_conn_create(struct erdma_dev *dev, struct socket
 	kref_get(&conn->ref);
 	mutex_init(&conn->lock);
 	INIT_DELAYED_WORK(&conn->work, erdma_conn_work);
-	if (xa_alloc_cyclic(&cm->conns, &conn->number, conn, xa_limit_32b, &cm->next, GFP_KERNEL) < 0)
+	if (xa_alloc_cyclic(&cm->conns, &conn->number, conn, xa_limit_32b, &cm->next,
+			    GFP_KERNEL) < 0)
 		goto err_free;
 
 	if (listener) {
@@ -217,7 +218,8 @@ static void erdma_conn_leave_listener(struct erdma_conn *conn)
 	conn->listener = NULL;
 
 	mutex_lock_nested(&listener->lock, SINGLE_DEPTH_NESTING);
-	if (listener->handshakes-- == ERDMA_MAX_HANDSHAKES && listener->state == ERDMA_CONN_LISTENING)
+	if (listener->handshakes-- == ERDMA_MAX_HANDSHAKES &&
+	    listener->state == ERDMA_CONN_LISTENING)
 		erdma_conn_kick(listener);
 	erdma_conn_unlock_put(listener);
 }
@@ -663,7 +665,8 @@ int erdma_cm_listen(struct iw_cm_id *id, int backlog)
 		return PTR_ERR(conn);
 
 	id->provider_data = (void *)(uintptr_t)conn->number;
-	return erdma_conn_finish(conn, id, ERDMA_CONN_LISTENING, kernel_listen(conn->sock, backlog));
+	return erdma_conn_finish(conn, id, ERDMA_CONN_LISTENING,
+				 kernel_listen(conn->sock, backlog));
 }
 
 int erdma_cm_unlisten(struct iw_cm_id *id)

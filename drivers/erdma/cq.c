@@ -120,12 +120,14 @@ int erdma_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 void erdma_cq_notify(struct erdma_cq *cq)
 {
 	struct ib_cq *ibcq = &cq->ibcq;
+	unsigned long flags;
 
 	/* The handler of a CQ that is only ever polled does not expect to be called. */
 	if (!ibcq->comp_handler || (!cq->context && !READ_ONCE(cq->wants_events)))
 		return;
 
-	guard(spinlock_irqsave)(&cq->handler_lock);
+	spin_lock_irqsave(&cq->handler_lock, flags);
 	WRITE_ONCE(cq->events, cq->events + 1);
 	ibcq->comp_handler(ibcq, ibcq->cq_context);
+	spin_unlock_irqrestore(&cq->handler_lock, flags);
 }

@@ -33,7 +33,8 @@ const struct erdma_eqe *erdma_eq_next(struct erdma_eq *eq)
 void erdma_eq_arm(const struct erdma_eq *eq)
 {
 	if (!erdma_has_failed(eq->dev))
-		erdma_queue_ring(&eq->queue, ERDMA_EQ_DB_ARM | FIELD_PREP(ERDMA_EQ_DB_INDEX, eq->index));
+		erdma_queue_ring(&eq->queue, ERDMA_EQ_DB_ARM |
+				 FIELD_PREP(ERDMA_EQ_DB_INDEX, eq->index));
 }
 
 static void erdma_cq_error(struct erdma_dev *dev, u32 cqn)

@@ -14,7 +14,8 @@ static_assert(ERDMA_INLINE_PAGES == HCA_PAGES_DIRECT);
 /* The device has no object for a PD: it only compares the numbers. */
 int erdma_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	int ret = hca_udata_none(udata) ?: hca_ids_alloc(&to_erdma_dev(ibpd->device)->pds, GFP_KERNEL);
+	struct erdma_dev *dev = to_erdma_dev(ibpd->device);
+	int ret = hca_udata_none(udata) ?: hca_ids_alloc(&dev->pds, GFP_KERNEL);
 
 	if (ret < 0)
 		return ret;

@@ -38,8 +38,9 @@ static __always_inline struct erdma_cqe *erdma_cqe_at(const struct erdma_cq *cq,
 
 static __always_inline bool erdma_cqe_is_new(const struct erdma_cq *cq, u32 index)
 {
-	return hca_ring_is_new(&cq->queue.ring, index,
-			       READ_ONCE(erdma_cqe_at(cq, index)->header) & cpu_to_be32(ERDMA_OWNER));
+	__be32 header = READ_ONCE(erdma_cqe_at(cq, index)->header);
+
+	return hca_ring_is_new(&cq->queue.ring, index, header & cpu_to_be32(ERDMA_OWNER));
 }
 
 static __always_inline unsigned long erdma_cqe_key(const struct erdma_cqe *cqe, u32 header)
@@ -90,7 +91,8 @@ static noinline void erdma_wc_fail(const struct erdma_wq *wq, struct ib_wc *wc, 
 {
 	u8 status = FIELD_GET(ERDMA_CQE_STATUS, header);
 
-	trace_erdma_error_completion(to_erdma_dev(wq->ibqp->device), wq->ibqp->qp_num, header, index);
+	trace_erdma_error_completion(to_erdma_dev(wq->ibqp->device), wq->ibqp->qp_num,
+				     header, index);
 	if (status == ERDMA_STATUS_OK || status >= ARRAY_SIZE(erdma_errors))
 		status = ERDMA_STATUS_GENERAL;
 	wc->status = erdma_errors[status].status;
@@ -174,7 +176,8 @@ static __always_inline bool erdma_complete_recv(struct erdma_wq *rq, const struc
 
 	wc->wr_id = slot->wr_id;
 	wc->opcode = IB_WC_RECV;
-	if (unlikely(!erdma_wc_message(cqe, header, slot->length, wc)) && !(header & ERDMA_CQE_STATUS))
+	if (unlikely(!erdma_wc_message(cqe, header, slot->length, wc)) &&
+	    !(header & ERDMA_CQE_STATUS))
 		erdma_wc_fail(rq, wc, header, index);
 	if (rq->datagram)
 		erdma_wc_datagram(cqe, wc);
@@ -288,8 +291,10 @@ int erdma_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 	struct erdma_cq *cq = to_erdma_cq(ibcq);
+	unsigned long irq_flags;
+	bool missed;
 
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irqsave(&cq->lock, irq_flags);
 	WRITE_ONCE(cq->wants_events, true);
 	if (!erdma_has_failed(to_erdma_dev(ibcq->device)))
 		erdma_queue_ring(&cq->queue, ERDMA_CQ_DB_ARM |
@@ -299,7 +304,9 @@ int erdma_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 				 FIELD_PREP(ERDMA_CQ_DB_EVENT_COUNT, READ_ONCE(cq->events)) |
 				 FIELD_PREP(ERDMA_CQ_DB_INDEX, cq->index));
 
-	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && erdma_cq_has_completions(cq);
+	missed = (flags & IB_CQ_REPORT_MISSED_EVENTS) && erdma_cq_has_completions(cq);
+	spin_unlock_irqrestore(&cq->lock, irq_flags);
+	return missed;
 }
 
 /* Takes a queue's entries out of the ring, by moving the older ones up over them. */
@@ -336,16 +343,18 @@ void erdma_cq_detach(struct erdma_cq *cq, struct erdma_wq *wq)
 	xa_erase_irq(&cq->queues, wq->key);
 
 	/* Whoever has found the queue holds the lock until it is done with it. */
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irq(&cq->lock);
 	cq->recent[erdma_key_is_recv(wq->key)] = NULL;
 	erdma_cq_purge(cq, wq->key);
+	spin_unlock_irq(&cq->lock);
 }
 
 /* Empties a queue without completing anything. The caller holds its lock. */
 void erdma_cq_forget(struct erdma_cq *cq, struct erdma_wq *wq)
 {
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock(&cq->lock);
 	erdma_cq_purge(cq, wq->key);
 	WRITE_ONCE(wq->head, 0);
 	WRITE_ONCE(wq->tail, 0);
+	spin_unlock(&cq->lock);
 }

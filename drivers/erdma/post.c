@@ -70,8 +70,9 @@ struct erdma_draft {
 static __always_inline struct erdma_buf *erdma_half(const struct erdma_draft *draft, u32 half)
 {
 	struct erdma_buf *halves = draft->ring->entries;
+	u32 mask = draft->ring->mask * ERDMA_HALVES + 1;
 
-	return halves + ((draft->start * ERDMA_HALVES + half) & (draft->ring->mask * ERDMA_HALVES + 1));
+	return halves + ((draft->start * ERDMA_HALVES + half) & mask);
 }
 
 static __always_inline void erdma_set_buf(struct erdma_buf *buf, u64 addr, u32 length, u32 key)
@@ -195,6 +196,7 @@ static __always_inline int erdma_fill_fast_reg(struct erdma_draft *draft,
 {
 	const struct erdma_mr *mr = to_erdma_mr(wr->mr);
 	bool in_table = mr->fast.count > ERDMA_INLINE_PAGES;
+	u8 rights = erdma_rights(wr->access);
 	__le64 *pages;
 	u32 i;
 
@@ -206,7 +208,7 @@ static __always_inline int erdma_fill_fast_reg(struct erdma_draft *draft,
 	draft->sqe->reg.key = cpu_to_le32(wr->key);
 	draft->sqe->reg.attrs = cpu_to_le32(FIELD_PREP(ERDMA_FAST_REG_PAGES, mr->fast.count) |
 					    FIELD_PREP(ERDMA_FAST_REG_LEVEL, in_table) |
-					    FIELD_PREP(ERDMA_FAST_REG_RIGHTS, erdma_rights(wr->access)));
+					    FIELD_PREP(ERDMA_FAST_REG_RIGHTS, rights));
 	draft->sqe->reg.reserved = 0;
 	if (in_table || !mr->fast.count)
 		return ERDMA_HALVES;
@@ -229,7 +231,8 @@ static __always_inline int erdma_fill(struct erdma_draft *draft, const struct er
 		else
 			sqe->msg.imm = wr->ex.imm_data;
 		if (!qp->kernel.sq.datagram)
-			return erdma_fill_data(draft, wr, ERDMA_SQE_SEND_HEAD / sizeof(struct erdma_buf));
+			return erdma_fill_data(draft, wr,
+					       ERDMA_SQE_SEND_HEAD / sizeof(struct erdma_buf));
 
 		erdma_fill_datagram(sqe, qp, ud_wr(wr));
 		return erdma_fill_data(draft, wr, ERDMA_HALVES);
@@ -279,7 +282,8 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 
 	blocks = DIV_ROUND_UP((u32)halves, ERDMA_HALVES);
 	slot->blocks = blocks;
-	draft.sqe->header = cpu_to_le64(draft.header | FIELD_PREP(ERDMA_SQE_MORE_BLOCKS, blocks - 1) |
+	draft.sqe->header = cpu_to_le64(draft.header |
+					FIELD_PREP(ERDMA_SQE_MORE_BLOCKS, blocks - 1) |
 					FIELD_PREP(ERDMA_SQE_END, (u16)(start + blocks)));
 	return blocks;
 }

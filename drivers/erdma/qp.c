@@ -259,10 +259,11 @@ void erdma_qp_set_state(struct erdma_qp *qp, enum ib_qp_state state)
 	qp->state = state;
 }
 
-static void erdma_wq_set_flushing(struct erdma_wq *wq, bool flushing)
+static void erdma_wq_set_flushing(struct erdma_wq *wq)
 {
-	guard(spinlock_irqsave)(&wq->lock);
-	wq->flushing = flushing;
+	spin_lock_irq(&wq->lock);
+	wq->flushing = true;
+	spin_unlock_irq(&wq->lock);
 }
 
 /*
@@ -274,20 +275,20 @@ void erdma_qp_flush(struct erdma_qp *qp)
 	if (qp->context)
 		return;
 
-	erdma_wq_set_flushing(&qp->kernel.sq, true);
-	erdma_wq_set_flushing(&qp->kernel.rq, true);
+	erdma_wq_set_flushing(&qp->kernel.sq);
+	erdma_wq_set_flushing(&qp->kernel.rq);
 	queue_work(to_erdma_dev(qp->ibqp.device)->flush_wq, &qp->kernel.flush);
 }
 
 static void erdma_wq_rewind(struct erdma_dev *dev, struct erdma_wq *wq, struct ib_cq *ibcq)
 {
-	guard(spinlock_irqsave)(&wq->lock);
-
+	spin_lock_irq(&wq->lock);
 	erdma_cq_forget(to_erdma_cq(ibcq), wq);
 	memset(wq->queue.ring.entries, 0, wq->queue.ring.size);
 	WRITE_ONCE(*wq->queue.record, 0);
 	/* A halt that has begun will not come back to this queue. */
 	wq->flushing = erdma_has_failed(dev);
+	spin_unlock_irq(&wq->lock);
 }
 
 /* The device has reset the QP: its requests vanish, and its indices restart at 0. */

@@ -137,7 +137,7 @@ int erdma_fill_res_cq_entry(struct sk_buff *msg, struct ib_cq *ibcq)
 	const struct erdma_cq *cq = to_erdma_cq(ibcq);
 	const struct erdma_detail details[] = {
 		{ "hw_cqn", cq->entry.id },
-		{ "index", data_race(cq->index) },
+		{ "index", READ_ONCE(cq->index) },
 	};
 
 	/* A user's CQ keeps its index to itself. */

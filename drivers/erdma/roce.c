@@ -22,10 +22,13 @@ struct erdma_roce_qp {
 };
 
 /* The device numbers its states as the verbs do. */
-static_assert((int)ERDMA_ROCE_RESET == IB_QPS_RESET && (int)ERDMA_ROCE_INIT == IB_QPS_INIT &&
-	      (int)ERDMA_ROCE_RTR == IB_QPS_RTR && (int)ERDMA_ROCE_RTS == IB_QPS_RTS &&
-	      (int)ERDMA_ROCE_SQD == IB_QPS_SQD && (int)ERDMA_ROCE_SQE == IB_QPS_SQE &&
-	      (int)ERDMA_ROCE_ERROR == IB_QPS_ERR);
+static_assert(ERDMA_ROCE_RESET == (enum erdma_roce_state)IB_QPS_RESET);
+static_assert(ERDMA_ROCE_INIT == (enum erdma_roce_state)IB_QPS_INIT);
+static_assert(ERDMA_ROCE_RTR == (enum erdma_roce_state)IB_QPS_RTR);
+static_assert(ERDMA_ROCE_RTS == (enum erdma_roce_state)IB_QPS_RTS);
+static_assert(ERDMA_ROCE_SQD == (enum erdma_roce_state)IB_QPS_SQD);
+static_assert(ERDMA_ROCE_SQE == (enum erdma_roce_state)IB_QPS_SQE);
+static_assert(ERDMA_ROCE_ERROR == (enum erdma_roce_state)IB_QPS_ERR);
 
 static struct erdma_roce_qp *to_roce_qp(struct ib_qp *ibqp)
 {
@@ -199,10 +202,11 @@ static void erdma_roce_translate(const struct erdma_roce_qp *rqp, const struct i
 		dest_qpn = attr->dest_qp_num;
 	}
 	if (mask & IB_QP_AV) {
+		u32 flow_label = rdma_ah_read_grh(&attr->ah_attr)->flow_label;
+
 		change->mask |= ERDMA_SET_PATH;
 		erdma_path_from_attr(&change->path, &attr->ah_attr,
-				     rdma_get_udp_sport(rdma_ah_read_grh(&attr->ah_attr)->flow_label,
-							rqp->qp.ibqp.qp_num, dest_qpn));
+				     rdma_get_udp_sport(flow_label, rqp->qp.ibqp.qp_num, dest_qpn));
 	}
 	if (mask & IB_QP_QKEY) {
 		change->mask |= ERDMA_SET_QKEY;

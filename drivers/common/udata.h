@@ -2,6 +2,9 @@
 /*
  * The only way driver data enters or leaves a verb. Either side may be the
  * older one: what the other lacks reads as zero, and must be zero.
+ *
+ * Verbs that destroy must leave their udata alone. They have none of their own,
+ * and are handed that of a creation which the core is undoing.
  */
 #ifndef HCA_UDATA_H
 #define HCA_UDATA_H

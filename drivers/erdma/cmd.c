@@ -9,8 +9,6 @@
 #define ERDMA_LOG_MAX_WQ_DEPTH 15
 /* A kernel CQ must fit its one page, and its index the doorbell. */
 #define ERDMA_LOG_MAX_CQ_DEPTH (ERDMA_FLAT_CQ_SHIFT - ilog2(sizeof(struct erdma_cqe)))
-/* The core numbers GIDs with a u8 and allocates the whole table at once. */
-#define ERDMA_LOG_MAX_GIDS 8
 
 static struct erdma_request erdma_request(enum erdma_opcode opcode, const void *cmd, size_t size)
 {
@@ -50,7 +48,7 @@ int erdma_cmd_query_device(struct erdma_dev *dev, struct erdma_caps *caps)
 	caps->atomics = cap0 & ERDMA_CAP0_ATOMICS;
 	caps->table_trees = cap0 & ERDMA_CAP0_TABLE_TREES;
 	caps->private_db = cap0 & ERDMA_CAP0_PRIVATE_DB;
-	caps->gids = erdma_limit(FIELD_GET(ERDMA_CAP0_LOG_GIDS, cap0), ERDMA_LOG_MAX_GIDS);
+	caps->gids = erdma_limit(FIELD_GET(ERDMA_CAP0_LOG_GIDS, cap0), ilog2(ERDMA_MAX_GIDS));
 	caps->ahs = erdma_limit(FIELD_GET(ERDMA_CAP0_LOG_AHS, cap0), 30);
 	caps->max_cqe = erdma_limit(FIELD_GET(ERDMA_CAP0_LOG_CQES, cap0), ERDMA_LOG_MAX_CQ_DEPTH);
 	caps->max_recv_wr = erdma_limit(FIELD_GET(ERDMA_CAP0_LOG_RECV_WRS, cap0),

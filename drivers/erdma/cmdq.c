@@ -244,9 +244,10 @@ static void erdma_cmdq_give_up(struct erdma_dev *dev, struct erdma_waiter *waite
 
 static void erdma_cmdq_spin(struct erdma_dev *dev, struct erdma_waiter *waiter)
 {
-	bool done;
+	bool done = erdma_cmdq_advance(dev, waiter, false);
 
-	if (read_poll_timeout_atomic(erdma_cmdq_advance, done, done, ERDMA_CMD_SPIN_STEP_US,
+	if (!done &&
+	    read_poll_timeout_atomic(erdma_cmdq_advance, done, done, ERDMA_CMD_SPIN_STEP_US,
 				     ERDMA_CMD_SPIN_US, false, dev, waiter, true))
 		erdma_cmdq_give_up(dev, waiter);
 }

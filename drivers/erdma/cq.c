@@ -105,10 +105,6 @@ int erdma_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct erdma_dev *dev = to_erdma_dev(ibcq->device);
 	struct erdma_cq *cq = to_erdma_cq(ibcq);
-	int err = hca_udata_none(udata);
-
-	if (err)
-		return err;
 
 	hca_table_withdraw(&dev->cqs, &cq->entry);
 	erdma_cmd_destroy_cq(dev, cq->entry.id);

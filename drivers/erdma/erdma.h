@@ -15,6 +15,8 @@
 #include "hw.h"
 
 #define ERDMA_PORT 1
+/* The core numbers GIDs with a u8 and allocates the whole table at once. */
+#define ERDMA_MAX_GIDS 256
 
 struct erdma_cm;
 struct erdma_dev;
@@ -150,6 +152,7 @@ struct erdma_function {
  * @cqs: CQs by number
  * @qps: QPs by number
  * @cm: iWARP's connections
+ * @stale_gids: RoCE's GID indices that the device has refused to clear
  */
 struct erdma_dev {
 	struct ib_device ibdev;
@@ -181,6 +184,7 @@ struct erdma_dev {
 	struct hca_table qps;
 
 	struct erdma_cm *cm;
+	DECLARE_BITMAP(stale_gids, ERDMA_MAX_GIDS);
 };
 
 static inline struct erdma_dev *to_erdma_dev(struct ib_device *ibdev)

@@ -168,7 +168,10 @@ static int erdma_iwarp_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, in
 		return err;
 
 	guard(mutex)(&iqp->qp.lock);
-	return erdma_iwarp_move(iqp, attr->qp_state);
+	err = erdma_iwarp_move(iqp, attr->qp_state);
+	if (err && attr->qp_state == IB_QPS_ERR && erdma_qp_force_stop(&iqp->qp))
+		err = erdma_iwarp_move(iqp, IB_QPS_ERR);
+	return err;
 }
 
 static int erdma_iwarp_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -189,10 +192,6 @@ static int erdma_iwarp_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int
 static int erdma_iwarp_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct erdma_iwarp_qp *iqp = to_iwarp_qp(ibqp);
-	int err = hca_udata_none(udata);
-
-	if (err)
-		return err;
 
 	/* Whatever the device says, no connection may claim the QP from here on. */
 	mutex_lock(&iqp->qp.lock);

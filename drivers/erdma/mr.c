@@ -25,11 +25,8 @@ int erdma_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 int erdma_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	int err = hca_udata_none(udata);
-
-	if (!err)
-		hca_ids_free(&to_erdma_dev(ibpd->device)->pds, to_erdma_pd(ibpd)->number);
-	return err;
+	hca_ids_free(&to_erdma_dev(ibpd->device)->pds, to_erdma_pd(ibpd)->number);
+	return 0;
 }
 
 static struct erdma_mr *erdma_mr_alloc(struct erdma_dev *dev, enum erdma_mr_type type)
@@ -210,10 +207,6 @@ int erdma_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
 int erdma_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct erdma_dev *dev = to_erdma_dev(ibmr->device);
-	int err = hca_udata_none(udata);
-
-	if (err)
-		return err;
 
 	/* After a fast registration, the device knows the region by its latest key. */
 	erdma_cmd_dereg_mr(dev, ibmr->lkey);

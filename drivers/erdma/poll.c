@@ -309,6 +309,17 @@ int erdma_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	return missed;
 }
 
+/* Tells whether a queue, whose lock is held, waits on a CQ that has been polled dry. */
+bool erdma_cq_has_nothing_for(struct erdma_cq *cq, const struct erdma_wq *wq)
+{
+	bool nothing;
+
+	spin_lock(&cq->lock);
+	nothing = erdma_wq_pending(wq) && !erdma_cqe_is_new(cq, cq->index);
+	spin_unlock(&cq->lock);
+	return nothing;
+}
+
 /* Takes a queue's entries out of the ring, by moving the older ones up over them. */
 static void erdma_cq_purge(struct erdma_cq *cq, unsigned long key)
 {

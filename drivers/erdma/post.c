@@ -292,6 +292,8 @@ static noinline void erdma_announce_late(struct erdma_wq *wq, u64 doorbell)
 {
 	struct erdma_dev *dev = to_erdma_dev(wq->ibqp->device);
 
+	wq->posted_late = true;
+	wq->posted_at = jiffies;
 	if (!erdma_has_failed(dev))
 		erdma_queue_ring(&wq->queue, doorbell);
 	queue_work(dev->flush_wq, &to_erdma_qp(wq->ibqp)->kernel.flush);

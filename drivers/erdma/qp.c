@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What both transports do with a QP: its memory, its sizes, and flushing it. */
+/* What both transports do with a QP: its memory and its sizes. */
 
 #include <rdma/erdma-abi.h>
 
@@ -107,54 +107,18 @@ static void erdma_wq_free(struct erdma_dev *dev, struct erdma_wq *wq, struct ib_
 	kvfree(wq->slots);
 }
 
-static void erdma_qp_flush_work(struct work_struct *work)
-{
-	struct erdma_qp *qp = container_of(work, struct erdma_qp, kernel.flush);
-	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
-	u16 sq_head = READ_ONCE(qp->kernel.sq.head);
-	u16 rq_head = READ_ONCE(qp->kernel.rq.head);
-
-	if (sq_head == READ_ONCE(qp->kernel.sq.tail) && rq_head == READ_ONCE(qp->kernel.rq.tail))
-		return;
-
-	erdma_cmd_reflush(dev, qp->ibqp.qp_num, sq_head, rq_head);
-
-	/* A halted device raises no events, and polling completes the requests. */
-	if (READ_ONCE(dev->halted)) {
-		erdma_cq_notify(to_erdma_cq(qp->ibqp.send_cq));
-		erdma_cq_notify(to_erdma_cq(qp->ibqp.recv_cq));
-	}
-}
-
 static int erdma_qp_init_kernel(struct erdma_dev *dev, struct erdma_qp *qp,
 				struct erdma_qp_params *params)
 {
 	spin_lock_init(&qp->kernel.sq.lock);
 	spin_lock_init(&qp->kernel.rq.lock);
-	INIT_WORK(&qp->kernel.flush, erdma_qp_flush_work);
+	erdma_flush_init(qp);
 	qp->kernel.opcodes = erdma_send_opcodes(&dev->caps, params->type == ERDMA_QP_UD);
 	qp->kernel.header = FIELD_PREP(ERDMA_SQE_QPN, params->qpn) |
 			    (qp->signal_all ? ERDMA_SQE_SIGNALLED : 0);
 
-	/* Listed before it is created, the QP cannot miss a halt. */
-	mutex_lock(&dev->halt_lock);
-	list_add(&qp->kernel.link, &dev->kernel_qps);
-	mutex_unlock(&dev->halt_lock);
-
 	return erdma_wq_alloc(dev, qp, &qp->kernel.sq, params, ERDMA_QUEUE_SEND) ?:
 	       erdma_wq_alloc(dev, qp, &qp->kernel.rq, params, ERDMA_QUEUE_RECV);
-}
-
-/* After this, nothing sends a command about the QP. */
-static void erdma_qp_stop_flushing(struct erdma_dev *dev, struct erdma_qp *qp)
-{
-	if (qp->context)
-		return;
-
-	mutex_lock(&dev->halt_lock);
-	list_del(&qp->kernel.link);
-	mutex_unlock(&dev->halt_lock);
-	cancel_work_sync(&qp->kernel.flush);
 }
 
 static void erdma_qp_free(struct erdma_dev *dev, struct erdma_qp *qp)
@@ -208,7 +172,7 @@ int erdma_qp_create(struct erdma_qp *qp, struct ib_qp_init_attr *attr, struct ib
 	if (!err)
 		err = erdma_cmd_create_qp(dev, &params, &qp->cookie);
 	if (err) {
-		erdma_qp_stop_flushing(dev, qp);
+		erdma_flush_exit(qp);
 		erdma_qp_free(dev, qp);
 		return err;
 	}
@@ -223,7 +187,7 @@ void erdma_qp_destroy(struct erdma_qp *qp)
 	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
 
 	hca_table_withdraw(&dev->qps, &qp->entry);
-	erdma_qp_stop_flushing(dev, qp);
+	erdma_flush_exit(qp);
 	erdma_cmd_destroy_qp(dev, qp->ibqp.qp_num);
 	erdma_qp_free(dev, qp);
 }
@@ -256,49 +220,5 @@ void erdma_qp_set_state(struct erdma_qp *qp, enum ib_qp_state state)
 {
 	lockdep_assert_held(&qp->lock);
 	trace_erdma_qp_state(to_erdma_dev(qp->ibqp.device), qp->ibqp.qp_num, qp->state, state);
-	qp->state = state;
-}
-
-static void erdma_wq_set_flushing(struct erdma_wq *wq)
-{
-	spin_lock_irq(&wq->lock);
-	wq->flushing = true;
-	spin_unlock_irq(&wq->lock);
-}
-
-/*
- * The device has stopped the QP. It flushed what it had seen by then, and from
- * now on every post is followed by a command that flushes again.
- */
-void erdma_qp_flush(struct erdma_qp *qp)
-{
-	if (qp->context)
-		return;
-
-	erdma_wq_set_flushing(&qp->kernel.sq);
-	erdma_wq_set_flushing(&qp->kernel.rq);
-	queue_work(to_erdma_dev(qp->ibqp.device)->flush_wq, &qp->kernel.flush);
-}
-
-static void erdma_wq_rewind(struct erdma_dev *dev, struct erdma_wq *wq, struct ib_cq *ibcq)
-{
-	spin_lock_irq(&wq->lock);
-	erdma_cq_forget(to_erdma_cq(ibcq), wq);
-	memset(wq->queue.ring.entries, 0, wq->queue.ring.size);
-	WRITE_ONCE(*wq->queue.record, 0);
-	/* A halt that has begun will not come back to this queue. */
-	wq->flushing = erdma_has_failed(dev);
-	spin_unlock_irq(&wq->lock);
-}
-
-/* The device has reset the QP: its requests vanish, and its indices restart at 0. */
-void erdma_qp_rewind(struct erdma_qp *qp)
-{
-	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
-
-	if (qp->context)
-		return;
-
-	erdma_wq_rewind(dev, &qp->kernel.sq, qp->ibqp.send_cq);
-	erdma_wq_rewind(dev, &qp->kernel.rq, qp->ibqp.recv_cq);
+	WRITE_ONCE(qp->state, state);
 }

@@ -74,17 +74,28 @@ static bool erdma_gid_is_ipv6(const union ib_gid *gid)
 	return !ipv6_addr_v4mapped((const struct in6_addr *)gid->raw);
 }
 
-static int erdma_roce_add_gid(const struct ib_gid_attr *attr, void **context)
-{
-	if (attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP)
-		return -EINVAL;
-	return erdma_cmd_add_gid(to_erdma_dev(attr->device), attr->index, &attr->gid,
-				 erdma_gid_is_ipv6(&attr->gid));
-}
-
 static int erdma_roce_del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	return erdma_cmd_del_gid(to_erdma_dev(attr->device), attr->index);
+	struct erdma_dev *dev = to_erdma_dev(attr->device);
+	int err = erdma_cmd_del_gid(dev, attr->index);
+
+	/* The core takes the index for free whatever the answer. */
+	assign_bit(attr->index, dev->stale_gids, err);
+	return err;
+}
+
+static int erdma_roce_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct erdma_dev *dev = to_erdma_dev(attr->device);
+	int err = 0;
+
+	if (attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP)
+		return -EINVAL;
+
+	if (test_bit(attr->index, dev->stale_gids))
+		err = erdma_roce_del_gid(attr, context);
+	return err ?: erdma_cmd_add_gid(dev, attr->index, &attr->gid,
+					erdma_gid_is_ipv6(&attr->gid));
 }
 
 /* The core has checked that there is a GRH, and resolved the source GID and the MAC. */
@@ -252,6 +263,21 @@ static int erdma_roce_apply(struct erdma_roce_qp *rqp, const struct erdma_roce_c
 	return 0;
 }
 
+/* The caller may know better only because the device stops QPs by itself. */
+static int erdma_roce_confirm_state(struct erdma_qp *qp, enum ib_qp_state claimed)
+{
+	struct erdma_roce_status status;
+	int err;
+
+	if (claimed == qp->state)
+		return 0;
+
+	err = erdma_cmd_query_roce(to_erdma_dev(qp->ibqp.device), qp->ibqp.qp_num, &status);
+	if (err)
+		return err;
+	return status.state == claimed && claimed <= IB_QPS_ERR ? 0 : -EINVAL;
+}
+
 static int erdma_roce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 				struct ib_udata *udata)
 {
@@ -268,6 +294,10 @@ static int erdma_roce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int
 
 	guard(mutex)(&rqp->qp.lock);
 	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : rqp->qp.state;
+	err = erdma_roce_confirm_state(&rqp->qp, from);
+	if (err)
+		return err;
+
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 	if (!ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
 		return -EINVAL;
@@ -275,6 +305,8 @@ static int erdma_roce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int
 	change.state = (enum erdma_roce_state)to;
 	erdma_roce_translate(rqp, attr, mask, &change);
 	err = erdma_roce_apply(rqp, &change);
+	if (err && to == IB_QPS_ERR && erdma_qp_force_stop(&rqp->qp))
+		err = erdma_roce_apply(rqp, &change);
 	if (err)
 		return err;
 
@@ -318,10 +350,6 @@ static int erdma_roce_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct erdma_roce_change stop = { .state = ERDMA_ROCE_ERROR };
 	struct erdma_roce_qp *rqp = to_roce_qp(ibqp);
-	int err = hca_udata_none(udata);
-
-	if (err)
-		return err;
 
 	/* If the device refuses this, whether it lets go of the QP is what counts. */
 	mutex_lock(&rqp->qp.lock);

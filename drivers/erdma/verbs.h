@@ -94,26 +94,31 @@ struct erdma_slot {
 
 /**
  * struct erdma_wq - a kernel QP's send or receive queue
- * @lock: serialises posting, and guards @head and @flushing against writers
+ * @lock: serialises posting, and guards @head against writers, @flushing, @posted_late
+ *	and @posted_at
  * @head: where the next request goes; read by pollers without @lock
  * @tail: the oldest unfinished request; written under the CQ's lock
  * @flushing: the device completes new requests only when told to flush again
+ * @posted_late: there has been such a request
  * @datagram: the QP is UD or GSI
  * @key: the queue's place in its CQ, see erdma_wq_key()
  * @queue: the ring
  * @slots: one for each entry of the ring
  * @ibqp: the QP
+ * @posted_at: when the last late request came, in jiffies
  */
 struct erdma_wq {
 	spinlock_t lock; /* see above; taken from interrupts */
 	u16 head;
 	u16 tail;
 	bool flushing;
+	bool posted_late;
 	bool datagram;
 	unsigned long key;
 	struct erdma_queue queue;
 	struct erdma_slot *slots;
 	struct ib_qp *ibqp;
+	unsigned long posted_at;
 };
 
 static inline unsigned long erdma_wq_key(u32 qpn, u8 queue)
@@ -162,7 +167,7 @@ struct erdma_cq {
  * @ibqp: the core's part
  * @entry: its number
  * @context: its owner, or NULL for the kernel
- * @lock: guards @state, @qkey against writers, and the transport's own part
+ * @lock: guards @state and @qkey against writers, and the transport's own part
  * @state: the state that the device was last put in
  * @cap: its sizes
  * @signal_all: every send completes
@@ -175,6 +180,7 @@ struct erdma_cq {
  * @kernel.header: the bits that all of its sends share
  * @kernel.opcodes: a bitmap of the enum ib_wr_opcode that it can post
  * @kernel.flush: has the device, or after a halt the poller, flush its requests
+ * @kernel.watchdog: looks whether the device has done so
  * @kernel.link: in the device's kernel_qps
  */
 struct erdma_qp {
@@ -199,6 +205,7 @@ struct erdma_qp {
 			u64 header;
 			u64 opcodes;
 			struct work_struct flush;
+			struct delayed_work watchdog;
 			struct list_head link;
 		} kernel;
 	};
@@ -300,7 +307,12 @@ int erdma_qp_create(struct erdma_qp *qp, struct ib_qp_init_attr *attr, struct ib
 void erdma_qp_destroy(struct erdma_qp *qp);
 void erdma_qp_query(struct erdma_qp *qp, struct ib_qp_attr *attr, struct ib_qp_init_attr *init);
 void erdma_qp_set_state(struct erdma_qp *qp, enum ib_qp_state state);
+
+/* flush.c */
+void erdma_flush_init(struct erdma_qp *qp);
+void erdma_flush_exit(struct erdma_qp *qp);
 void erdma_qp_flush(struct erdma_qp *qp);
+bool erdma_qp_force_stop(struct erdma_qp *qp);
 void erdma_qp_rewind(struct erdma_qp *qp);
 
 /* post.c */
@@ -313,6 +325,7 @@ int erdma_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 /* poll.c */
 int erdma_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc);
 int erdma_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+bool erdma_cq_has_nothing_for(struct erdma_cq *cq, const struct erdma_wq *wq);
 int erdma_cq_attach(struct erdma_cq *cq, struct erdma_wq *wq);
 void erdma_cq_detach(struct erdma_cq *cq, struct erdma_wq *wq);
 void erdma_cq_forget(struct erdma_cq *cq, struct erdma_wq *wq);

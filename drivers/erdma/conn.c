@@ -126,6 +126,12 @@ static void erdma_conn_kick(struct erdma_conn *conn)
 	mod_delayed_work(conn->dev->cm->wq, &conn->work, 0);
 }
 
+/* For an obstacle whose end nothing announces. */
+static void erdma_conn_retry(struct erdma_conn *conn)
+{
+	queue_delayed_work(conn->dev->cm->wq, &conn->work, HZ / 50);
+}
+
 /* The caller holds what keeps the connection from closing: its QP or the table. */
 void erdma_conn_hang_up(struct erdma_conn *conn)
 {
@@ -372,9 +378,17 @@ static void erdma_conn_take_sockets(struct erdma_conn *listener)
 {
 	struct erdma_conn *conn;
 	struct socket *sock;
+	int err;
 
-	while (listener->handshakes < ERDMA_MAX_HANDSHAKES &&
-	       !kernel_accept(listener->sock, &sock, O_NONBLOCK)) {
+	while (listener->handshakes < ERDMA_MAX_HANDSHAKES) {
+		err = kernel_accept(listener->sock, &sock, O_NONBLOCK);
+		if (err) {
+			/* Sockets may be left in the queue, and they wake nobody again. */
+			if (err != -EAGAIN)
+				erdma_conn_retry(listener);
+			return;
+		}
+
 		conn = erdma_conn_create(listener->dev, sock, listener);
 		if (IS_ERR(conn))
 			continue;
@@ -402,9 +416,9 @@ static int erdma_conn_offer(struct erdma_conn *conn)
 		err = -EAGAIN;
 	mutex_unlock(&listener->lock);
 
-	/* The consumer's backlog is full, and nothing says when it no longer is. */
+	/* The consumer's backlog is full. */
 	if (err == -EAGAIN)
-		queue_delayed_work(conn->dev->cm->wq, &conn->work, HZ / 50);
+		erdma_conn_retry(conn);
 	return err;
 }
 
@@ -553,7 +567,8 @@ static struct erdma_conn *erdma_conn_open(struct iw_cm_id *id)
 
 	sock_set_reuseaddr(sock->sk);
 	/* A wildcard listener has a socket on each device, for that device's peers. */
-	if (local->sin_addr.s_addr == htonl(INADDR_ANY))
+	if (local->sin_addr.s_addr == htonl(INADDR_ANY) &&
+	    net_eq(sock_net(sock->sk), dev_net(dev->netdev)))
 		sock->sk->sk_bound_dev_if = dev->netdev->ifindex;
 
 	err = kernel_bind(sock, (struct sockaddr_unsized *)&id->m_local_addr, sizeof(*local));

@@ -79,6 +79,7 @@ static int erdma_hw_init(struct erdma_dev *dev)
 		if (err)
 			return dev_err_probe(erdma_device(dev), err, "reset not confirmed\n");
 	}
+	pci_set_master(dev->func->pdev);
 
 	dev->records = dma_pool_create("erdma_records", erdma_device(dev), ERDMA_RECORD_SIZE,
 				       ERDMA_RECORD_SIZE, 0);
@@ -163,7 +164,6 @@ int erdma_hw_start(struct erdma_dev *dev)
 		goto err_free;
 	}
 
-	pci_set_master(pdev);
 	err = erdma_hw_init(dev);
 	if (err)
 		goto err_halt;

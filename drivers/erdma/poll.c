@@ -154,11 +154,13 @@ static __always_inline bool erdma_wc_message(const struct erdma_cqe *cqe, u32 he
 
 /*
  * Receives complete in order. One that skips others means that a completion was
- * lost or this one is wrong, and only a halt tells whose the buffers are again.
+ * lost or this one is wrong, and only a halt tells whose the buffers are again. But
+ * a flush may be repeated, and one that is lost is noticed by erdma_flush_watchdog().
  */
-static noinline void erdma_recv_out_of_order(const struct erdma_wq *rq, u16 skipped)
+static noinline void erdma_recv_out_of_order(const struct erdma_wq *rq, u32 header, u16 skipped)
 {
-	if (skipped < erdma_wq_pending(rq))
+	if (skipped < erdma_wq_pending(rq) &&
+	    FIELD_GET(ERDMA_CQE_STATUS, header) != ERDMA_STATUS_FLUSHED)
 		erdma_fail(to_erdma_dev(rq->ibqp->device), "a receive completed out of order");
 }
 
@@ -170,7 +172,7 @@ static __always_inline bool erdma_complete_recv(struct erdma_wq *rq, const struc
 	const struct erdma_slot *slot = erdma_wq_slot(rq, index);
 
 	if (unlikely(skipped || !erdma_wq_pending(rq))) {
-		erdma_recv_out_of_order(rq, skipped);
+		erdma_recv_out_of_order(rq, header, skipped);
 		return false;
 	}
 

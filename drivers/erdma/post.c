@@ -264,7 +264,7 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 		.start = start,
 	};
 	struct erdma_slot *slot = &sq->slots[start & sq->queue.ring.mask];
-	u32 opcode = wr->opcode, blocks;
+	u32 opcode = wr->opcode, blocks, i;
 	int halves;
 
 	if (unlikely(opcode >= ARRAY_SIZE(erdma_ops) || !(qp->kernel.opcodes & BIT_ULL(opcode))))
@@ -282,6 +282,9 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 
 	blocks = DIV_ROUND_UP((u32)halves, ERDMA_HALVES);
 	slot->blocks = blocks;
+	/* What earlier requests left in these slots must not match a completion. */
+	for (i = 1; i < blocks; i++)
+		sq->slots[(start + i) & sq->queue.ring.mask].start = start;
 	draft.sqe->header = cpu_to_le64(draft.header |
 					FIELD_PREP(ERDMA_SQE_MORE_BLOCKS, blocks - 1) |
 					FIELD_PREP(ERDMA_SQE_END, (u16)(start + blocks)));

@@ -256,10 +256,13 @@ static int erdma_roce_apply(struct erdma_roce_qp *rqp, const struct erdma_roce_c
 	if (change->mask & ERDMA_SET_PATH)
 		rqp->path = change->path;
 
-	if (change->state == ERDMA_ROCE_ERROR)
+	if (change->state == ERDMA_ROCE_ERROR) {
 		erdma_qp_flush(qp);
-	else if (change->state == ERDMA_ROCE_RESET)
+	} else if (change->state == ERDMA_ROCE_RESET) {
+		memset_after(rqp, 0, qp);
+		WRITE_ONCE(qp->qkey, 0);
 		erdma_qp_rewind(qp);
+	}
 	return 0;
 }
 

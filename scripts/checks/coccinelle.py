@@ -2,8 +2,10 @@
 """Semantic patches: the kernel's that apply to us, and ours for the design's rules."""
 
 import re
+import shutil
 from pathlib import Path
 
+from . import memo
 from .tree import ROOT, SAMPLES, CannotRun, Tree, output, read
 
 RULES = ROOT / "scripts/coccinelle"
@@ -13,6 +15,7 @@ EXEMPT = {"raw-udata": "drivers/common/udata."}
 
 
 def spatch(rule: Path, files: list[str]) -> list[str]:
+    """`files` may also be the options that name a folder."""
     options = re.search(r"^// *Options:(.*)", rule.read_text(), re.M)
     text = output("spatch", "--very-quiet", "--no-show-diff", "-D", "report",
                   *(options[1].split() if options else ()), "--no-includes",
@@ -28,8 +31,22 @@ def kernel_rules(tree: Tree) -> list[str]:
     missing = [name for name in names if not (folder / f"{name}.cocci").exists()]
     if missing:
         raise CannotRun(f"the kernel no longer has these rules: {' '.join(missing)}")
-    return [f"{finding} [{name}]" for name in names
-            for finding in spatch(folder / f"{name}.cocci", files)]
+    rules = [folder / f"{name}.cocci" for name in names]
+    return memo.per_file(files, [*rules, RULES / "macros.h"],
+                         lambda due: apply_all(rules, due, tree.scratch / "coccinelle"))
+
+
+def apply_all(rules: list[Path], files: list[str], view: Path) -> list[str]:
+    """Only in a folder does spatch pass over the files that lack a rule's words."""
+    sample = f"{SAMPLES}kernel-rules.c"
+    for name in (*files, sample):
+        (view / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, view / name)
+    findings = [f"{finding.removeprefix(f'{view}/')} [{rule.stem}]" for rule in rules
+                for finding in spatch(rule, ["--include-headers", "--dir", str(view)])]
+    if not any(finding.startswith(sample) for finding in findings):
+        raise CannotRun(f"the kernel's rules missed the mistake in {sample}")
+    return [finding for finding in findings if not finding.startswith(sample)]
 
 
 def catches_its_sample(rule: Path) -> list[str]:

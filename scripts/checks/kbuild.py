@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Checks that compile the modules, each from nothing so that no warning hides in a cache."""
+"""Checks that compile the modules."""
 
 import re
 import shutil
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
+from . import memo
 from .tree import ROOT, SAMPLES, CannotRun, Tree, complaints, output, read, run
 
 BUILD_INPUTS = ("drivers/", "include/", "Kbuild", "Makefile")
@@ -20,7 +23,7 @@ def catalog(key: str) -> list[list[str]]:
 
 
 def make(headers: Path, out: Path, *options: str) -> list[str]:
-    lines = complaints("make", "-s", "-k", f"KDIR={headers}", f"O={out}", *options)
+    lines = complaints("make", "-s", "-k", f"KDIR={headers}", f"O={out}", "W=1", *options)
     return [line.replace(f"{out}/", "") for line in lines if not HARMLESS.search(line)]
 
 
@@ -56,27 +59,30 @@ def modules_match_catalog(out: Path) -> list[str]:
     return findings
 
 
-def build(tree: Tree, series: str) -> list[str]:
+def built(tree: Tree, series: str) -> AbstractContextManager[tuple[Path, list[str]]]:
     tree.select("", under=BUILD_INPUTS)
-    out = tree.scratch / f"build-{series}"
-    return (make(tree.kernel("headers", series), out, "W=1")
-            or our_abi_was_compiled(out) + modules_match_catalog(out))
+    return memo.build(tree, series, partial(make, tree.kernel("headers", series)))
+
+
+def build(tree: Tree, series: str) -> list[str]:
+    with built(tree, series) as (out, findings):
+        return findings or our_abi_was_compiled(out) + modules_match_catalog(out)
 
 
 def sparse(tree: Tree, series: str) -> list[str]:
-    tree.select("", under=BUILD_INPUTS)
-    headers, out = tree.kernel("headers", series), tree.scratch / "sparse"
     options = ("C=2", "CF=-D__CHECK_ENDIAN__")
-    findings = make(headers, out, *options)
+    with built(tree, series) as (out, findings):
+        headers = tree.kernel("headers", series)
+        findings = findings or make(headers, out, *options)
 
-    # Kbuild skips a sparse that it finds too old, and sparse stops warning
-    # after an error in a header. Both would look like clean code.
-    sample = out / "drivers/sample"
-    sample.mkdir(parents=True)
-    shutil.copy(ROOT / SAMPLES / "endianness.c", sample)
-    (sample / "Kbuild").write_text("obj-m := endianness.o\n")
-    _, text = run("make", "-s", "-C", headers, f"M={out}", "HCA_DRIVERS=sample", *options,
-                  "drivers/sample/endianness.o")
+        # Kbuild skips a sparse that it finds too old, and sparse stops warning
+        # after an error in a header. Both would look like clean code.
+        sample = out / "drivers/sample"
+        sample.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / SAMPLES / "endianness.c", sample)
+        (sample / "Kbuild").write_text("obj-m := endianness.o\n")
+        _, text = run("make", "-s", "-C", headers, f"M={out}", "HCA_DRIVERS=sample", "W=1",
+                      *options, "drivers/sample/endianness.o")
     if not findings and "restricted __be32" not in text:
         raise CannotRun(f"sparse missed the mistake in {SAMPLES}endianness.c:\n{text}")
     return findings

@@ -5,6 +5,7 @@ import re
 from fnmatch import fnmatch
 from pathlib import PurePath
 
+from . import memo
 from .tree import ROOT, NothingToCheck, Tree, complaints, read
 
 
@@ -23,10 +24,15 @@ def checkpatch(tree: Tree) -> list[str]:
     view.mkdir()
     for entry in ROOT.glob("[!.]*"):
         (view / entry.name).symlink_to(entry)
-    findings = complaints(tree.kernel("source") / "scripts/checkpatch.pl", "--strict",
-                          "--no-tree", "--root=.", "--terse", "--no-summary", "--show-types",
-                          "--color=never", "--file", *files, cwd=view)
-    return [finding for finding in findings if not exempt(finding)]
+    program = tree.kernel("source") / "scripts/checkpatch.pl"
+
+    def check(due: list[str]) -> list[str]:
+        findings = complaints(program, "--strict", "--no-tree", "--root=.", "--terse",
+                              "--no-summary", "--show-types", "--color=never", "--file", *due,
+                              cwd=view)
+        return [finding for finding in findings if not exempt(finding)]
+
+    return memo.per_file(files, [program, ROOT / "scripts/checkpatch-exemptions"], check)
 
 
 def kernel_doc(tree: Tree) -> list[str]:

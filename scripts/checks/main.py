@@ -14,12 +14,12 @@ from .tree import ROOT, CannotRun, NothingToCheck, Tree
 
 # The slowest come first, so that the last core does not finish long after the others.
 CHECKS: dict[str, Callable[[Tree], list[str]]] = {
-    "coccinelle-kernel": coccinelle.kernel_rules,
     "checkpatch": linters.checkpatch,
-    "sparse": partial(kbuild.sparse, series="6.12"),
-    "build-latest": partial(kbuild.build, series="latest"),
     "build-6.12": partial(kbuild.build, series="6.12"),
+    "build-latest": partial(kbuild.build, series="latest"),
     "build-6.1": partial(kbuild.build, series="6.1"),
+    "coccinelle-kernel": coccinelle.kernel_rules,
+    "sparse": partial(kbuild.sparse, series="6.12"),
     "mypy": linters.mypy,
     "coccinelle-design": coccinelle.design_rules,
     "uapi": uapi.layouts,
@@ -53,7 +53,7 @@ def verdict(tree: Tree, name: str) -> list[str] | None:
         return CHECKS[name](tree)
     except NothingToCheck:
         return None
-    except CannotRun as error:
+    except (CannotRun, OSError) as error:
         return str(error).splitlines()
 
 

@@ -5,8 +5,8 @@ import re
 
 from .tree import KERNEL_CODE, Tree, read
 
-# Formats without comments, and the licence texts themselves.
-NO_LICENCE_LINE = re.compile(r"^LICENSES/|\.(json|jsonl|pcap|png)$")
+# Formats without comments, files kept as a release wrote them, and the licence texts.
+NO_LICENCE_LINE = re.compile(r"^LICENSES/|\.(json|jsonl|pcap|png|selection)$")
 LONGEST_FUNCTION = 100
 
 

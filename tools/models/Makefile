@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make [O=DIR] [SANITIZE=1] [check]; see Documentation/models.rst.
+# make [O=DIR] [SANITIZE=1] [check|fuzz]; see Documentation/models.rst.
 
 O ?= ../../build/models$(if $(filter 1,$(SANITIZE)),-sanitize)
 VENDORS := erdma
@@ -16,19 +16,18 @@ INCLUDES := -isystem include -I. -I../..
 
 MODELS := $(VENDORS:%=$(O)/%-model)
 
-.PHONY: all check clean FORCE
+.PHONY: all check fuzz clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: $(MODELS)
 
-include roce/build.mk
-
 objects = $(patsubst %.c,$(O)/%.o,$(1))
-SHARED := $(call objects,$(wildcard core/*.c) $(ROCE_SRCS))
+ENGINE := $(call objects,$(wildcard roce/*.c))
+SHARED := $(call objects,$(wildcard core/*.c)) $(ENGINE)
 
 .SECONDEXPANSION:
 $(MODELS): $(O)/%-model: $$(call objects,$$(wildcard $$*/*.c)) $(SHARED)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c $(ROCE_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c
 
 $(O)/%.o: %.c $(O)/flags
 	@mkdir -p $(@D)
@@ -39,12 +38,18 @@ $(O)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(CC) $(CFLAGS) $(LDFLAGS)' | cmp -s - $@ || echo '$(CC) $(CFLAGS) $(LDFLAGS)' >$@
 
-$(ROCE_TESTS): $(O)/flags
+$(O)/roce-test: $(ENGINE) $(call objects,$(wildcard roce/tests/*.c))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-check: $(MODELS) $(ROCE_TESTS)
-	@$(ROCE_TESTS)
+check: $(MODELS) $(O)/roce-test
+	@$(O)/roce-test; status=$$?; \
+		python3 -B -m pytest -p no:terminal -p no:cacheprovider --models=$(O) tests && \
+		exit $$status
+
+include fuzz/build.mk
 
 clean:
-	rm -f $(MODELS) $(ROCE_TESTS) $(O)/flags $(O)/*/*.[od]
+	rm -f $(MODELS) $(O)/roce-test $(O)/flags $(O)/*/*.[od] $(O)/*/*/*.[od]
+	rm -rf $(O)/fuzzers
 
--include $(wildcard $(O)/*/*.d)
+-include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)

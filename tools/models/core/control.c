@@ -103,9 +103,13 @@ static void dispatch(struct request *request)
 
 static json_object *parse(const char *line, size_t len)
 {
-	json_tokener *tokener = json_tokener_new();
+	json_tokener *tokener;
 	json_object *value;
 
+	/* json-c would stop there, and ignore the rest. */
+	if (memchr(line, '\0', len))
+		return NULL;
+	tokener = json_tokener_new();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	value = json_tokener_parse_ex(tokener, line, len);
 	json_tokener_free(tokener);

@@ -86,7 +86,8 @@ int request_choice(struct request *request, const char *key, const char *const *
 
 	if (!present(request, key, fallback == REQUIRED))
 		return MAX(fallback, 0);
-	if (json_object_is_type(arg, json_type_string))
+	if (json_object_is_type(arg, json_type_string) &&
+	    !memchr(json_object_get_string(arg), '\0', json_object_get_string_len(arg)))
 		index = name_index(choices, json_object_get_string(arg));
 	if (index < 0)
 		request_fail(request, "'%s' cannot be %.40s", key, json_object_to_json_string(arg));

@@ -179,12 +179,13 @@ static bool parse(const u8 *frame, size_t len, bool outgoing, struct segment *se
 	memcpy(&ip, frame + ETH_HLEN, sizeof(ip));
 	tcp_at = ETH_HLEN + 4 * ip.ihl;
 	end = ETH_HLEN + be16toh(ip.tot_len);
-	if (ip.protocol != IPPROTO_TCP || be16toh(ip.frag_off) & IP_OFFMASK || end > len ||
+	if (ip.version != IPVERSION || tcp_at < ETH_HLEN + sizeof(ip) ||
+	    ip.protocol != IPPROTO_TCP || be16toh(ip.frag_off) & IP_OFFMASK || end > len ||
 	    tcp_at + sizeof(tcp) > end)
 		return false;
 	memcpy(&tcp, frame + tcp_at, sizeof(tcp));
 	data_at = tcp_at + 4 * tcp.th_off;
-	if (data_at > end)
+	if (data_at < tcp_at + sizeof(tcp) || data_at > end)
 		return false;
 	*segment = (struct segment){
 		.tuple.local_addr = be32toh(outgoing ? ip.saddr : ip.daddr),

@@ -8,7 +8,8 @@
  */
 #include <sys/param.h>
 
-#include "rig.h"
+#include "fuzz.h"
+#include "roce/tests/rig.h"
 
 #define OUTER_LEN	(14 + ROCE_IPV4_LEN + ROCE_UDP_LEN)
 #define RECORD_HEADER	3

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fixtures that start models, and a report in TAP like that of the engine's tests."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import pytest
+from erdma_driver import Driver
+from process import Model
+
+
+def pytest_addoption(parser):
+    parser.addoption("--models", type=Path, required=True, help="the folder of the executables")
+
+
+@pytest.fixture
+def executable(request):
+    return request.config.getoption("models") / "erdma-model"
+
+
+@pytest.fixture
+def start(executable):
+    """Start a model. After the test it must end cleanly, with no violation left untaken."""
+    with contextlib.ExitStack() as stack:
+        def start_model(*options):
+            # pytest's own folders can be too deep for a socket's path.
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
+            return stack.enter_context(contextlib.closing(Model(executable, folder, options)))
+        yield start_model
+
+
+@pytest.fixture
+def model(start):
+    return start("--mode", "roce")
+
+
+@pytest.fixture
+def roce(model):
+    return Driver(model).probe()
+
+
+@pytest.fixture
+def iwarp(start):
+    return Driver(start("--mode", "iwarp")).probe()
+
+
+class Tap:
+    def __init__(self):
+        self._count = 0
+        self._failures = []
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            print(f"Bail out! {report.longreprtext}")
+
+    def pytest_runtest_logreport(self, report):
+        if not report.passed:
+            self._failures += report.longreprtext.splitlines()
+
+    def pytest_runtest_logfinish(self, nodeid):
+        self._count += 1
+        name = nodeid.rpartition("/")[2].replace("#", "")
+        print(f"{'not ok' if self._failures else 'ok'} {self._count} {name}",
+              *(f"# {line}" for line in self._failures), sep="\n", flush=True)
+        self._failures = []
+
+    def pytest_sessionfinish(self):
+        print(f"1..{self._count}")
+
+
+def pytest_configure(config):
+    if not config.pluginmanager.has_plugin("terminal"):
+        config.pluginmanager.register(Tap())

@@ -22,7 +22,9 @@ class Archive:
             store.record(folder / "suite.list", root.derive_sources(sources, suite))
             self._options = ["-o", f"Dir::Etc::SourceParts={folder}",
                              "-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="]
-        step("reading Debian's package lists", ["apt-get", *self._options, "update"], quiet=True)
+        # By default apt only warns of a suite that it cannot reach, and offers the others.
+        step("reading Debian's package lists",
+             ["apt-get", *self._options, "--error-on=any", "update"], quiet=True, verdict="E: ")
 
     def _query(self, *arguments: str) -> str:
         return step("searching Debian's package lists",
@@ -59,7 +61,7 @@ class Archive:
         """Put the files of packages in `target` without installing them."""
         with tempfile.TemporaryDirectory() as name:
             step(f"fetching {what}", ["apt-get", *self._options, "download", *packages],
-                 cwd=Path(name))
+                 cwd=Path(name), verdict="E: ")
             for deb in Path(name).iterdir():
                 step(f"unpacking {what}", [*_ownership_wrapper(), "dpkg-deb", "-x", deb, target],
                      quiet=True)

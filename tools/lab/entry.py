@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How the lab's programs end: with a status, and at most one line about a failure."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -37,6 +38,8 @@ def run(body: Callable[[], int]) -> NoReturn:
     try:
         status = body()
     except Interrupted as interrupted:
+        with contextlib.suppress(OSError):  # After SIGHUP there may be nobody to tell
+            say(f"ended by {signal.Signals(interrupted.args[0]).name}")
         # Dying of the signal tells a calling shell to stop too.
         signal.signal(interrupted.args[0], signal.SIG_DFL)
         os.kill(os.getpid(), interrupted.args[0])

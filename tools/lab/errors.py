@@ -18,5 +18,9 @@ class CommandFailed(LabError):
     """A command in a guest had to succeed and did not."""
 
 
+class Unavailable(LabError):
+    """Debian's archive cannot serve something that rolls. Tests skip, with this as the reason."""
+
+
 class UsageError(LabError):
     """The command line is wrong."""

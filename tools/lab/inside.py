@@ -5,6 +5,7 @@ import argparse
 import os
 import signal
 import sys
+from typing import NoReturn
 
 from . import (builds, debug_kernel, demo, entry, kernels, kunit, options, packages, paths, run,
                suite)
@@ -32,6 +33,12 @@ def _path(chosen: argparse.Namespace) -> int:
     return 0
 
 
+def _bench(device: str | None) -> NoReturn:
+    packages.require("build", "guest", "tools")
+    os.chdir(paths.checkout())
+    os.execvp("python3", ["python3", "-m", "bench", *(["--device", device] if device else [])])
+
+
 def _dispatch() -> int:
     chosen = options.parse(sys.argv[1:])
     match chosen.verb:
@@ -47,6 +54,8 @@ def _dispatch() -> int:
             return kunit.main(chosen.filter)
         case "test":
             return suite.main(chosen.all, chosen.device)
+        case "bench":
+            _bench(chosen.device)
         case "install":
             packages.install(chosen.packages)
     return 0

@@ -4,9 +4,9 @@
 
 lab-device = $(if $(DEVICE),--device=$(call quote,$(DEVICE)))
 
-.PHONY: lab-setup lab-help demo test test-all kunit
+.PHONY: lab-setup lab-help demo test test-all kunit bench
 
-check demo test test-all kunit: lab-setup
+check demo test test-all kunit bench: lab-setup
 help: lab-help
 
 lab-setup:
@@ -24,8 +24,12 @@ test-all:
 kunit:
 	@scripts/lab kunit
 
+bench:
+	@scripts/lab bench $(lab-device)
+
 lab-help:
 	@echo 'make demo [DEVICE=NAME]                      show RDMA traffic between two guests'
 	@echo 'make test                                    run the checks and the tests'
 	@echo 'make test-all [DEVICE=NAME]                  the same over the whole matrix'
 	@echo 'make kunit                                   run the KUnit suites'
+	@echo 'make bench [DEVICE=NAME]                     compare our drivers with the in-tree ones'

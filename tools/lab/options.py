@@ -93,6 +93,8 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("--all", action="store_true", help="the whole matrix, and the long runs")
     test.add_argument("--device", type=lambda value: one_of("device", value, DEVICES),
                       help="of the guest tests, only this device's")
+    verb("bench", "count what our drivers and the in-tree ones cost").add_argument(
+        "--device", type=lambda value: one_of("device", value, DEVICES), help="only this device")
     return parser
 
 

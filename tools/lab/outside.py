@@ -22,12 +22,17 @@ def _binds(chosen: argparse.Namespace) -> dict[Path, Path]:
             raise UsageError(f"--share: {chosen.share} is not a folder")
         binds[options.SHARE] = chosen.share.resolve()
     if chosen.logs:
+        if chosen.logs.exists() and not chosen.logs.is_dir():
+            raise UsageError(f"--logs: {chosen.logs} is not a folder")
         chosen.logs.mkdir(parents=True, exist_ok=True)
         binds[options.LOGS] = chosen.logs.resolve()
     if chosen.pcap:
         if chosen.pcap.is_dir():
             raise UsageError(f"--pcap: {chosen.pcap} is a folder")
-        chosen.pcap.touch()
+        try:
+            chosen.pcap.touch()
+        except OSError as error:
+            raise UsageError(f"--pcap: {chosen.pcap}: {error.strerror}") from None
         binds[options.PCAP] = chosen.pcap.resolve()
     return binds
 
@@ -50,9 +55,9 @@ def _enter() -> int:
     inner = ["python3", "-P", "-m", "lab.inside", *sys.argv[1:]]
     if paths.inside() and chosen.verb == "exec":
         os.execvp(inner[0], inner)
+    sandbox.check()
     # Entering again from inside gives this run a PID namespace of its own.
     folder = Path("/") if paths.inside() else root.prepare()
-    sandbox.check(folder)
     with _terminal_restored():
         return sandbox.run(folder, inner, binds)
 

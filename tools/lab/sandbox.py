@@ -42,10 +42,14 @@ def _environment() -> dict[str, str]:
     }
 
 
+def _namespaces() -> list[str]:
+    as_root = ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"]
+    return ["--die-with-parent", "--unshare-pid", "--unshare-ipc",
+            *(as_root if os.geteuid() else [])]
+
+
 def _options(root: Path, binds: Mapping[Path, Path]) -> list[str | Path]:
-    options: list[str | Path] = ["--die-with-parent", "--unshare-pid", "--unshare-ipc"]
-    if os.geteuid():
-        options += ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"]
+    options: list[str | Path] = [*_namespaces()]
     options += ["--bind", root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys",
                 "/sys", "--perms", "1777", "--tmpfs", "/tmp", "--tmpfs", "/run"]
     for name in ("/etc/resolv.conf", "/etc/hosts"):
@@ -60,13 +64,14 @@ def _options(root: Path, binds: Mapping[Path, Path]) -> list[str | Path]:
     return options + ["--chdir", here if here.is_relative_to(checkout) else checkout]
 
 
-def check(root: Path) -> None:
-    """Fail in one line if this machine will not let us enter the root."""
-    result = subprocess.run(["bwrap", *_options(root, {}), "/bin/true"], text=True,
-                            stdin=subprocess.DEVNULL, capture_output=True)
+def check() -> None:
+    """Fail in one line, before any root is built, if this machine will not let us enter one."""
+    result = subprocess.run(["bwrap", *_namespaces(), "--ro-bind", "/", "/", "--proc", "/proc",
+                             "true"], text=True, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:
-        reason = " ".join(result.stderr.split())
-        raise LabError(f"cannot enter the root ({reason}); allow user namespaces or run as root")
+        advice = ("run this command with sudo, or allow user namespaces" if os.geteuid()
+                  else "a container must be privileged")
+        raise LabError(f"cannot make a sandbox ({' '.join(result.stderr.split())}); {advice}")
 
 
 def run(root: Path, argv: Sequence[str], binds: Mapping[Path, Path]) -> int:

@@ -27,10 +27,12 @@ def jobs() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def step(what: str, argv: Argv, *, cwd: Path | None = None, quiet: bool = False) -> str:
+def step(what: str, argv: Argv, *, cwd: Path | None = None, quiet: bool = False,
+         verdict: str | None = None) -> str:
     """Run a tool and return its output, which is shown only if it fails.
 
     `what` reads like "building the models". A quiet step is announced only if it is slow.
+    If the tool explains itself in a line that starts with `verdict`, that line is the report.
     """
     if not quiet:
         say(what)
@@ -43,11 +45,14 @@ def step(what: str, argv: Argv, *, cwd: Path | None = None, quiet: bool = False)
         status = _wait(what, process)
         log.seek(0)
         text = log.read()
-    if status:
-        for line in text.splitlines()[-TAIL_LINES:]:
-            print(f"  {line}", file=sys.stderr)
-        raise LabError(f"{what} failed with status {status}")
-    return text
+    if not status:
+        return text
+    for line in text.splitlines():
+        if verdict and line.startswith(verdict):
+            raise LabError(f"{what} failed: {line.removeprefix(verdict)}")
+    for line in text.splitlines()[-TAIL_LINES:]:
+        print(f"  {line}", file=sys.stderr)
+    raise LabError(f"{what} failed with status {status}")
 
 
 def _wait(what: str, process: "subprocess.Popen[bytes]") -> int:

@@ -32,9 +32,13 @@ def pytest(*arguments: str) -> Tally:
     return results.from_junit(report).given_status(status)
 
 
-def _models() -> Tally:
+def _models(target: str) -> Tally:
     with store.locked(builds.models_folder(sanitize=True), "the models"):
-        return tap([*builds.make_models(sanitize=True), "--no-print-directory", "check"])
+        return tap([*builds.make_models(sanitize=True), "-s", target])
+
+
+def _fuzzers() -> Tally:
+    return _models("fuzz") + tap(["make", "-s", "-C", paths.SOURCE / "kunit/fuzz"])
 
 
 def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
@@ -62,11 +66,13 @@ def main(everything: bool, device: str | None) -> int:
                       "--kernel=debug", "headers"], stdin=subprocess.DEVNULL,
                      stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     packages.require(*packages.GROUPS)
-    selection = [*(["--all"] if everything else []), *(["--device", device] if device else [])]
+    extent = ["--all"] if everything else []
+    selection = [*extent, *(["--device", device] if device else [])]
     return run_stages({
         "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
-        "Models": _models,
-        "Lab": lambda: pytest("tools/lab/tests"),
+        "Models": lambda: _models("check"),
+        "Fuzzers": _fuzzers,
+        "Lab": lambda: pytest("tools/lab/tests", *extent),
         "Guests": lambda: pytest("tools/tests", *selection),
         "KUnit": kunit.run,
     })

@@ -22,7 +22,11 @@ unexport O
 toolchain = $(if $(LLVM)$(filter command line,$(origin CC)),, \
 	$(if $(call kernel-has,CC_IS_CLANG),$(if $(call kernel-has,LD_IS_LLD),LLVM=1,CC=clang)))
 
-.PHONY: modules clean check help
+# Without KVER= or KDIR=, the installer takes every kernel that has headers.
+install-kernels = $(if $(filter command,$(origin KDIR)),$(or $(kernel-release),$(KDIR)), \
+	$(if $(filter command,$(origin KVER)),$(KVER)))
+
+.PHONY: modules install uninstall deb clean check help
 
 modules:
 	@drivers=$$(scripts/buildable $(kdir) $(foreach d,$(DRIVERS),$(call quote,$(d)))) && \
@@ -30,15 +34,29 @@ modules:
 	$(MAKE) --no-print-directory -C $(kdir) M="$$out" HCA_DRIVERS="$$drivers" \
 		$(toolchain) modules
 
+install:
+	@scripts/hca-install $(if $(DRIVERS),--drivers=$(call quote,$(DRIVERS))) \
+		$(foreach k,$(install-kernels),--kernel=$(call quote,$(k)))
+
+uninstall:
+	@scripts/hca-install --remove
+
+deb:
+	@scripts/package/build-deb build
+
 clean:
 	rm -rf build
 
 check:
-	@scripts/lab exec -- scripts/check
+	@scripts/lab exec -- scripts/check $(foreach c,$(ONLY),--only=$(call quote,$(c))) \
+		$(foreach p,$(PATHS),$(call quote,$(p)))
 
 help:
 	@echo 'make [KDIR=DIR] [O=DIR] [DRIVERS="NAME..."]  build the modules'
-	@echo 'make check                                   run the static checks'
+	@echo 'make install [DRIVERS="NAME..."] [KVER=REL]  install them through DKMS'
+	@echo 'make uninstall                               bring back what was there'
+	@echo 'make deb                                     package them, in build/'
+	@echo 'make check [ONLY=CHECK] [PATHS=PATH]         run the static checks'
 	@echo 'make clean                                   remove build/'
 
 -include tools/lab/lab.mk

@@ -38,6 +38,10 @@ quiet_cmd_hca_probe = PROBE   $@
 $(hca-probes): $(hca-drivers)/compat/probe $(wildcard $(hca-drivers)/compat/probes/*.c) FORCE
 	$(call if_changed,hca_probe)
 
+# `make clean` reads this file too, and has no FORCE of its own.
+PHONY += FORCE
+FORCE:
+
 targets += hca-probes.h
 clean-files += hca-probes.log
 

@@ -110,7 +110,9 @@ static const char *decode_read(const struct entry *entry, struct roce_send_wr *w
 	set_remote(wr, remote);
 	if (entry->header & ERDMA_SQE_COUNT || remote.length != wr->sge[0].length)
 		return "a buffer count, or two lengths, in a read";
-	if (wr->op == ROCE_OP_READ_INV && le32toh(entry->sqe.msg.invalidate_key) != wr->sge[0].key)
+	/* The kernel's rdma_rw names the key that the MR had before, so its byte cannot count. */
+	if (wr->op == ROCE_OP_READ_INV &&
+	    (le32toh(entry->sqe.msg.invalidate_key) ^ wr->sge[0].key) & ~ERDMA_KEY_BYTE)
 		return "a key to invalidate that is not its buffer's";
 	return check_size(entry, ERDMA_BLOCK_SIZE + sizeof(struct erdma_buf));
 }

@@ -149,6 +149,19 @@ def test_a_fast_key_works_until_a_send_invalidates_it(roce, level):
     assert roce.pci.load(page, 4) == b"good"
 
 
+def test_a_read_invalidates_its_buffer_even_by_a_stale_key_byte(roce):
+    one, _ = roce.pair()
+    page, key = roce.pci.alloc(), 0x178
+    remote = roce.reg_mr([roce.pci.store(roce.pci.alloc(), b"data")], index=2)
+    roce.alloc_fast_mr(roce.table([page]), 1)
+    one.post(hw.FAST_REG, quads(0) + words(PAGE, key, 1 << 12 | 1 << 6 | 0x3e))
+    for op, status in ((hw.FAST_REG, 0), (hw.READ_INV, 0), (hw.READ, 10)):
+        if op != hw.FAST_REG:
+            one.post(op, words(key - 1, 4, key, 0, 0, 0) + buffer(0, 4, remote))
+        assert one.cq.wait()[:2] == (op, status)
+    assert roce.pci.load(page, 4) == b"data"
+
+
 def flushed(cq):
     return [(cqe.status, cqe.index) for cqe in iter(cq.poll, None)]
 

@@ -4,11 +4,23 @@
 import contextlib
 import re
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from . import paths, root, store
+from .errors import LabError
 from .steps import step
+
+# A first run opens the archive some twenty times, and needs its lists only once.
+_FRESH_SECONDS = 900
+
+# Indexing manual pages would add to every later install.
+_NO_MAN_INDEX = "echo man-db man-db/auto-update boolean false | debconf-set-selections"
+
+
+def _lists_stamp(suite: str | None) -> Path:
+    return paths.STATE / f"lists-{suite or root.SUITE}"
 
 
 class Archive:
@@ -22,6 +34,12 @@ class Archive:
             store.record(folder / "suite.list", root.derive_sources(sources, suite))
             self._options = ["-o", f"Dir::Etc::SourceParts={folder}",
                              "-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="]
+        stamp = _lists_stamp(suite)
+        if not stamp.exists() or abs(time.time() - stamp.stat().st_mtime) > _FRESH_SECONDS:
+            self._update()
+            store.record(stamp, "")
+
+    def _update(self) -> None:
         # By default apt only warns of a suite that it cannot reach, and offers the others.
         step("reading Debian's package lists",
              ["apt-get", *self._options, "--error-on=any", "update"], quiet=True, verdict="E: ")
@@ -49,12 +67,17 @@ class Archive:
     def install(self, what: str, packages: Sequence[str]) -> None:
         """Install packages in the root, after finishing any install that was interrupted."""
         wrapper = _ownership_wrapper()
-        # This fails where a package is half unpacked, which --fix-broken then mends.
-        step("finishing an interrupted install",
-             [*wrapper, "sh", "-c", "dpkg --configure -a; apt-get -y --fix-broken install"],
-             quiet=True)
+        tidy = paths.STATE / "dpkg-is-tidy"
+        if not tidy.exists():
+            # dpkg fails where a package is half unpacked, which --fix-broken then mends.
+            step("preparing dpkg",
+                 [*wrapper, "sh", "-c",
+                  f"{_NO_MAN_INDEX}; dpkg --configure -a; apt-get -y --fix-broken install"],
+                 quiet=True)
+        tidy.unlink(missing_ok=True)
         step(f"installing {what}",
              [*wrapper, "apt-get", *self._options, "-y", "install", "--", *packages])
+        store.record(tidy, "")
         step("removing downloads", ["apt-get", "clean"], quiet=True)
 
     def unpack(self, what: str, packages: Sequence[str], target: Path) -> None:
@@ -78,4 +101,9 @@ def _ownership_wrapper() -> list[str]:
 def archive(suite: str | None = None) -> Iterator[Archive]:
     """Have apt to ourselves, with fresh package lists."""
     with store.locked(paths.STATE / "apt", "Debian packages"):
-        yield Archive(suite)
+        try:
+            yield Archive(suite)
+        except LabError:
+            # The archive may have moved on.
+            _lists_stamp(suite).unlink(missing_ok=True)
+            raise

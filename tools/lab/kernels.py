@@ -128,7 +128,12 @@ def source_archive(series: str) -> Path:
 def extract(series: str, target: Path, *members: str) -> None:
     """Unpack some folders of a series' source, or all of it."""
     packages.require("build")
-    top = resolve(series).source_package
+    top, whole = resolve(series).source_package, resolve(series).folder / "source"
+    if members and whole.exists():
+        # Even one folder would cost decompressing the whole tarball.
+        for member in members:
+            shutil.copytree(whole / member, target / member)
+        return
     step(f"unpacking {', '.join(members) or 'the source'} of Linux {resolve(series).version}",
          ["tar", "-x", "--no-same-owner", "-I", "xz -T0", "-f", source_archive(series),
           "-C", target, "--strip-components=1", *(f"{top}/{member}" for member in members)])

@@ -28,12 +28,17 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(:[a-z0-9]+)?([=/][A-Za-z0-9+.:~-]+)?")
 
 def require(*groups: str) -> None:
     """Make sure that the named groups are in the root."""
-    for group in groups:
-        if _stamp(group).exists():
-            continue
-        with apt.archive() as archive:
-            if not _stamp(group).exists():
-                archive.install(f"the lab's {group} packages", _pin(archive, GROUPS[group].split()))
+    def missing() -> list[str]:
+        return [group for group in groups if not _stamp(group).exists()]
+
+    if not missing():
+        return
+    with apt.archive() as archive:
+        # Another lab may have been first.
+        if wanted := missing():
+            names = list(dict.fromkeys(name for group in wanted for name in GROUPS[group].split()))
+            archive.install(f"the lab's packages ({', '.join(wanted)})", _pin(archive, names))
+            for group in wanted:
                 store.record(_stamp(group), "")
 
 

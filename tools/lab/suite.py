@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 
-from . import builds, kunit, packages, paths, results, store
+from . import builds, debug_kernel, kernels, kunit, packages, paths, results, store
 from .errors import LabError
 from .results import Tally
 from .steps import Argv, say
@@ -60,6 +60,8 @@ def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
 
 def main(everything: bool, device: str | None) -> int:
     packages.require("build", "kernel")
+    # Fetched now, or the build below would wait until all other packages are in.
+    kernels.source_archive(debug_kernel.SERIES)
     # The debug kernel takes longest, so it is built on the CPU time that the rest leave over.
     # If that fails, the first stage that needs it tries again and shows why.
     subprocess.Popen(["nice", "-n19", sys.executable, "-P", "-m", "lab.inside", "path",

@@ -33,7 +33,9 @@ class Run:
         self._mark = f"HCA_TEST_MARK={mark}".encode()
         self._files = {name: tempfile.TemporaryFile() for name in ("stdout", "stderr")}
         self.process = subprocess.Popen(
-            [script, *arguments], env={**os.environ, **(env or {}), "HCA_TEST_MARK": mark},
+            # Under nohup, the lab would rightly ignore SIGHUP.
+            ["/usr/bin/env", "--default-signal=HUP", "/bin/sh", script, *arguments],
+            env={**os.environ, **(env or {}), "HCA_TEST_MARK": mark},
             **{"stdin": subprocess.DEVNULL, "start_new_session": True, **self._files, **options})
 
     def _read(self, name):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab import root, store, versions
+from lab import apt, packages, paths, root, store, versions
 from lab.errors import LabError
 from lab.steps import step
 
@@ -75,3 +75,37 @@ def test_a_step_shows_its_output_only_if_it_fails(capsys):
 def test_a_step_names_a_missing_tool():
     with pytest.raises(LabError, match="^working failed: no-such-tool is missing$"):
         step("working", ["no-such-tool"])
+
+
+@pytest.fixture
+def apt_calls(tmp_path, monkeypatch):
+    """An empty root whose apt only notes its calls, and knows no package named "bad"."""
+    calls = []
+
+    def fake_step(_what, argv, **_options):
+        calls.append(" ".join(argv))
+        if "bad" in argv:
+            raise LabError("apt failed")
+        return ""
+
+    monkeypatch.setattr(paths, "STATE", tmp_path)
+    monkeypatch.setattr(apt, "step", fake_step)
+    monkeypatch.setattr(packages, "GROUPS", {"a": "x y", "b": "y z", "c": "w", "d": "bad"})
+    return calls
+
+
+def test_missing_groups_share_one_install_and_one_update(apt_calls):
+    for groups in ("ab", "ab", "ac"):
+        packages.require(*groups)
+    assert [call.partition(" install -- ")[2] for call in apt_calls if " -- " in call] == [
+        "x y z", "w"]
+    assert sum(call.endswith(" update") for call in apt_calls) == 1
+
+
+def test_after_a_failed_install_the_next_starts_afresh(apt_calls):
+    with pytest.raises(LabError):
+        packages.require("a", "d")
+    apt_calls.clear()
+    packages.require("a")
+    assert apt_calls[0].endswith(" update") and "dpkg --configure -a" in apt_calls[1]
+    assert apt_calls[2].endswith(" -- x y")

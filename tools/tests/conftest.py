@@ -4,12 +4,13 @@
 Documentation/testing.rst says how to use it.
 """
 
+import counts
 import pytest
 from adapters import ADAPTERS
 from plans import Selection, Wish, plans
-from rigs import Rig
+from rigs import HERE, Rig
 
-from lab.errors import LabError
+from lab.errors import LabError, Unavailable
 from lab.spec import KERNELS, RDMA_CORES
 
 
@@ -23,7 +24,10 @@ class Bench:
     def take(self, plan):
         if not self.rig:
             self._boots += 1
-            self.rig = Rig(plan, self._boots)
+            try:
+                self.rig = Rig(plan, self._boots)
+            except Unavailable as error:
+                pytest.skip(str(error))
             self.rig.lab.start()
         self.rig.begin(plan)
         return self.rig
@@ -39,6 +43,7 @@ BENCH = Bench()
 def pytest_addoption(parser):
     group = parser.getgroup("hca", "devices and kernels")
     group.addoption("--all", action="store_true", help="run the whole matrix and the long tests")
+    group.addoption("--record", action="store_true", help="write the passes to counts.json")
     for name, choices in (("device", ADAPTERS), ("kernel", KERNELS), ("rdma-core", RDMA_CORES)):
         group.addoption(f"--{name}", action="append", default=[], choices=list(choices),
                         help=f"use only this {name}; can be repeated")
@@ -52,9 +57,12 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
+    selection = Selection(*map(metafunc.config.getoption, ("all", "device", "kernel", "rdma_core")))
+    if "tallied" in metafunc.fixturenames:
+        metafunc.parametrize("tallied", [pytest.param(plan, id=plan.name) for plan
+                                         in plans(Wish(), selection) if plan.is_tallied] or [None])
     if "rig" not in metafunc.fixturenames:
         return
-    selection = Selection(*map(metafunc.config.getoption, ("all", "device", "kernel", "rdma_core")))
     wishes = [Wish(**mark.kwargs) for mark in metafunc.definition.iter_markers("rig")] or [Wish()]
     cases = []
     for plan in (plan for wish in wishes for plan in plans(wish, selection)):
@@ -71,7 +79,12 @@ def plan_of(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    whole = (set(HERE.glob("test_*.py")) <= {item.path for item in items}
+             and not any(map(config.getoption, ("keyword", "markexpr", "deselect"))))
+
     def wanted(item):
+        if "tallied" in item.fixturenames:
+            return whole and item.callspec.params["tallied"]
         if "rig" in item.fixturenames and not plan_of(item):
             return False
         return config.getoption("all") or not item.get_closest_marker("long")
@@ -79,9 +92,9 @@ def pytest_collection_modifyitems(config, items):
     def turn(item):
         plan = plan_of(item)
         if not plan:
-            return ()
+            return ("tallied" in item.fixturenames,)
         driver, peer_driver = plan.drivers
-        return (plan.boot, bool(item.get_closest_marker("wrecks")), driver != "ours",
+        return (False, plan.boot, bool(item.get_closest_marker("wrecks")), driver != "ours",
                 peer_driver == "in-tree")
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
@@ -94,6 +107,13 @@ def rig(request):
     if request.node.get_closest_marker("wrecks"):
         running.wreck()
     return running
+
+
+@pytest.fixture
+def count(rig, pytestconfig):
+    """count(what, passes) fails if counts.json has more for this device and kernel series."""
+    return lambda what, passes: counts.check(rig.adapter.name, rig.plan.series, what, passes,
+                                             pytestconfig.getoption("record"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -125,7 +145,11 @@ def fail_on(problems):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.failed and plan_of(item) and BENCH.rig:
+    plan = plan_of(item)
+    if (report.when == "call" and report.passed and plan and plan.is_tallied
+            and item.path.parent == HERE and not item.get_closest_marker("long")):
+        counts.PASSES[plan.adapter.name, plan.series] += 1
+    if report.failed and plan and BENCH.rig:
         BENCH.rig.wreck()
         report.sections.append(("guests", BENCH.rig.evidence()))
     return report

@@ -64,6 +64,12 @@ class Plan:
         return builds.series(self.kernel)
 
     @property
+    def is_tallied(self) -> bool:
+        """Whether a pass counts towards counts.json: every run of this series includes it."""
+        return (not self.wish.kernel and self.kernel == self.series
+                and self.rdma_core == RDMA_CORES[0])
+
+    @property
     def name(self) -> str:
         parts = [self.adapter.name, self.kernel, self.wish.driver]
         if self.rdma_core != RDMA_CORES[0]:

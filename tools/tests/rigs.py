@@ -3,12 +3,15 @@
 
 import functools
 import re
+import shutil
 import time
 from pathlib import Path
 
 from plans import Plan
 
-from lab import builds, paths
+from lab import builds, paths, store
+from lab.kernels import Kernel
+from lab.layout import in_guest
 from lab.session import Host, Lab, build_program
 
 HERE = Path(__file__).parent
@@ -21,6 +24,16 @@ _TAIL_LINES = 60
 def program(*sources: str | Path) -> str:
     """Compile C files, named from programs/ or in full, once. Return the path in any guest."""
     return build_program(*(HERE / "programs" / source for source in sources))
+
+
+@functools.cache
+def _module(folder: Path, kernel: Kernel) -> str:
+    """A build takes as long as a boot, so its result is kept for later runs."""
+    texts = [file.read_text() for file in sorted(folder.rglob("*")) if file.is_file()]
+    version = store.digest(str(kernel.headers), str(kernel.image.stat().st_mtime), *texts)
+    kept = store.entry(paths.BUILD / "test-modules" / version, f"the module in {folder.name}",
+                       lambda place: shutil.copy(builds.module(folder, kernel), place))
+    return in_guest(Path(shutil.copy(next(kept.glob("*.ko")), builds.scratch())))
 
 
 class Rig:
@@ -36,7 +49,6 @@ class Rig:
         self.adapter = plan.adapter
         self.wrecked = False
         self._settings: dict[Host, dict[str, str]] = {host: {} for host in self.lab.hosts}
-        self._modules: dict[Path, str] = {}
         self._expected: list[str] = []
         self._log_starts = [0 for _ in self.lab.hosts]
         self._problems: list[str] = []
@@ -77,10 +89,8 @@ class Rig:
                                                   for name, value in settings.items()})
 
     def module(self, folder: Path) -> str:
-        """Compile a test's kernel module for `host`, once a boot. Return the path for insmod."""
-        if folder not in self._modules:
-            self._modules[folder] = self.host.build_module(folder)
-        return self._modules[folder]
+        """Compile a test's kernel module for `host`. Return the path for insmod."""
+        return _module(folder, self.host.kernel)
 
     # For conftest.py
 

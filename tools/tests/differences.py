@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Where our drivers may differ from the in-tree ones, and why."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from plans import Plan
+
+
+@dataclass(frozen=True)
+class Difference:
+    # A regular expression for whole lines of the comparison
+    pattern: str
+    reason: str
+    # The kernel series on which it shows, and a feature of the devices on which it does
+    series: str = "latest 6.12 6.1"
+    only: str = ""
+
+
+# Lines are "NAME: IN-TREE'S VALUE -> OURS", with None for what is absent.
+DROP_IN = {
+    "erdma": (
+        Difference(r"devinfo max_mw: \d+ -> 0", "No driver has verbs for memory windows."),
+        Difference(r"regions: 2 -> 1",
+                   "The driver claims the one BAR that it maps. The other is the MSI-X table."),
+    ),
+}
+
+# Lines are "TYPE NAME FIELD=VALUE...", for what only our driver sends.
+CONFORMANCE: dict[str, tuple[Difference, ...]] = {
+    "erdma": (),
+}
+
+# Fields that follow from where the kernel has put a process's pages, as {lines: fields}
+PLACEMENT = {
+    "erdma": {r"CREATE_(CQ|QP) (?=.*private_db=1).*log_depth=(8|9|1\d)\b":
+              r"(page_order|pages|level)"},
+}
+
+
+def check(lines: Iterable[str], allowed: Collection[Difference], plan: Plan) -> None:
+    """Every line must be allowed, and every allowance must still be needed."""
+    patterns = [entry.pattern for entry in allowed if plan.series in entry.series.split()
+                and set(entry.only.split()) <= plan.adapter.features]
+    lines = sorted(lines)
+    complaints = [f"not allowed: {line}" for line in lines
+                  if not any(re.fullmatch(pattern, line) for pattern in patterns)]
+    complaints += [f"no longer needed: {pattern}" for pattern in patterns
+                   if not any(re.fullmatch(pattern, line) for line in lines)]
+    assert not complaints, "\n".join(complaints)

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The data path of kernel consumers. The cases are in client/."""
+
+import pytest
+from kernel_client import verdict
+
+RC = "cm kernel-rc"
+
+
+def ours_and_reference(needs):
+    """The in-tree driver's run shows that the case and the model ask nothing unusual."""
+    return lambda test: pytest.mark.rig(needs=needs)(
+        pytest.mark.rig(driver="in-tree", needs=needs, long=True, kernel="latest")(test))
+
+
+@ours_and_reference(RC)
+@pytest.mark.parametrize("case", ["send", "inline", "rdma", "invalidate", "fresh_key", "dma_mr",
+                                  "notify", "flush", "drain"])
+def test_connected(rig, case):
+    assert verdict(rig, case) == "ok"
+
+
+@ours_and_reference(f"{RC} atomics")
+def test_atomics(rig):
+    assert verdict(rig, "atomics") == "ok"
+
+
+@ours_and_reference(f"{RC} kernel-ud")
+def test_datagrams(rig):
+    assert verdict(rig, "datagram") == "ok"
+
+
+@pytest.mark.rig(needs=RC)
+@pytest.mark.parametrize("case", ["bad_requests", "page_size", "recv_full", "send_full",
+                                  "send_full_mixed", "send_depth",
+                                  pytest.param("stale_completions", marks=pytest.mark.long)])
+def test_limits(rig, case):
+    assert verdict(rig, case) == "ok"

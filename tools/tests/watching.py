@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Looking at a host from outside: its model's objects, and its place in sysfs."""
+
+import json
+import time
+
+from lab.session import Host
+
+_PATIENCE_SECONDS = 60
+
+
+def objects(host: Host, kind: str) -> list[dict]:
+    return host.model.command("objects")["objects"][kind]
+
+
+def census(host: Host) -> dict[str, int]:
+    """How many objects of each kind the device holds."""
+    return {kind: len(items) for kind, items in host.model.command("objects")["objects"].items()}
+
+
+def commands(host: Host) -> dict[str, int]:
+    """How often the device has had each command."""
+    return host.model.command("counters")["counters"].get("commands", {})
+
+
+def rdma(host: Host, arguments: str) -> list[dict]:
+    return json.loads(host.run(f"rdma -j {arguments}").stdout)
+
+
+def eventually(read, wanted) -> None:
+    """Wait until read() returns `wanted`."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while (seen := read()) != wanted and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert seen == wanted
+
+
+def binding(host: Host, device: str) -> tuple[str, str]:
+    """The commands that unbind a device in sysfs from its driver, and that bind it again."""
+    place, driver = host.run(f"realpath {device} {device}/driver").stdout.split()
+    name = place.rpartition("/")[2]
+    return f"echo {name} >{driver}/unbind", f"echo {name} >{driver}/bind"
+
+
+def adapter_path(host: Host) -> str:
+    """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
+    return f"/sys/module/{host.spec.hardware.module}/drivers/*/*[0-9].[0-9]"
+
+
+def adapter_binding(host: Host) -> tuple[str, str]:
+    return binding(host, adapter_path(host))

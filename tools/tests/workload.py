@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A run through all that a device does, which is the same each time but for addresses."""
+
+from kernel_client import verdict
+from puppet import FLUSHED, PAGE, READ_WRITE, Access, Cm, State, both, connect, exchange
+from regions import probe
+
+
+def from_user_space(rig):
+    processes = both(rig)
+    own, other = connect(*processes)
+    for pages in 1, 4, 5, 513:
+        # One page over and over cannot happen to make up a larger one.
+        addr = own.puppet.map_repeated(pages * PAGE, PAGE)
+        access = READ_WRITE | Access.REMOTE_ATOMIC if pages == 4 else READ_WRITE
+        probe(other, own, own.puppet.register(addr, pages * PAGE, access), [0])
+    own.puppet.arm(own.cq)
+    exchange(own, other)
+    assert own.state() == State.RTS
+    own.receive(own.puppet.region())
+    own.puppet.disconnect(own.id)
+    other.puppet.next_cm(Cm.DISCONNECTED)
+    assert own.completion().status == FLUSHED
+    other.puppet.disconnect(other.id)
+    own.puppet.next_cm(Cm.DISCONNECTED)
+
+    exchange(*connect(*reversed(processes), depth=1024))
+    processes[0].end()
+    for process in processes:
+        process.exit()
+
+
+def from_the_kernel(rig):
+    cases = {"kernel-rc": "send inline rdma invalidate dma_mr notify flush drain",
+             "atomics": "atomics", "kernel-ud": "datagram"}
+    for feature in sorted(cases.keys() & rig.adapter.features):
+        for case in cases[feature].split():
+            assert verdict(rig, case) == "ok"
+
+
+def run(rig):
+    from_user_space(rig)
+    from_the_kernel(rig)
+    rig.host.run("""set -e
+        rdma statistic show
+        ip link set $HCA_NETDEV mtu 1400
+        ip link set $HCA_NETDEV mtu 1500""")

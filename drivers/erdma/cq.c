@@ -123,6 +123,7 @@ void erdma_cq_notify(struct erdma_cq *cq)
 		return;
 
 	spin_lock_irqsave(&cq->handler_lock, flags);
+	WRITE_ONCE(cq->armed, false);
 	WRITE_ONCE(cq->events, cq->events + 1);
 	ibcq->comp_handler(ibcq, ibcq->cq_context);
 	spin_unlock_irqrestore(&cq->handler_lock, flags);

@@ -9,17 +9,22 @@
 
 #define ERDMA_FLUSH_TIMEOUT msecs_to_jiffies(ERDMA_CMD_TIMEOUT_MS)
 
+static bool erdma_qp_is_idle(const struct erdma_qp *qp)
+{
+	return READ_ONCE(qp->kernel.sq.head) == READ_ONCE(qp->kernel.sq.tail) &&
+	       READ_ONCE(qp->kernel.rq.head) == READ_ONCE(qp->kernel.rq.tail);
+}
+
 static void erdma_flush_work(struct work_struct *work)
 {
 	struct erdma_qp *qp = container_of(work, struct erdma_qp, kernel.flush);
 	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
-	u16 sq_head = READ_ONCE(qp->kernel.sq.head);
-	u16 rq_head = READ_ONCE(qp->kernel.rq.head);
 
-	if (sq_head == READ_ONCE(qp->kernel.sq.tail) && rq_head == READ_ONCE(qp->kernel.rq.tail))
+	if (erdma_qp_is_idle(qp))
 		return;
 
-	erdma_cmd_reflush(dev, qp->ibqp.qp_num, sq_head, rq_head);
+	erdma_cmd_reflush(dev, qp->ibqp.qp_num, READ_ONCE(qp->kernel.sq.head),
+			  READ_ONCE(qp->kernel.rq.head));
 
 	if (!READ_ONCE(dev->halted)) {
 		mod_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
@@ -47,7 +52,7 @@ static bool erdma_flush_check(struct erdma_wq *wq, struct erdma_cq *cq)
 
 	if (lost)
 		erdma_fail(to_erdma_dev(wq->ibqp->device), "a flushed request never completed");
-	else if (owed)
+	else if (owed && READ_ONCE(cq->armed))
 		erdma_cq_notify(cq);	/* It may be the event that was lost. */
 	return owed;
 }
@@ -114,7 +119,8 @@ void erdma_qp_flush(struct erdma_qp *qp)
 
 	erdma_wq_set_flushing(&qp->kernel.sq);
 	erdma_wq_set_flushing(&qp->kernel.rq);
-	queue_work(to_erdma_dev(qp->ibqp.device)->flush_wq, &qp->kernel.flush);
+	if (!erdma_qp_is_idle(qp))
+		queue_work(to_erdma_dev(qp->ibqp.device)->flush_wq, &qp->kernel.flush);
 }
 
 /*

@@ -84,7 +84,6 @@ static int erdma_register(struct erdma_dev *dev)
 
 	strscpy(ibdev->node_desc, "Elastic RDMA Adapter stack", sizeof(ibdev->node_desc));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, dev->netdev->dev_addr);
-	ibdev->dev.parent = erdma_device(dev);
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->ceq_count;
 	ibdev->local_dma_lkey = dev->caps.dma_lkey;

@@ -45,7 +45,12 @@ static __always_inline bool erdma_cqe_is_new(const struct erdma_cq *cq, u32 inde
 
 static __always_inline unsigned long erdma_cqe_key(const struct erdma_cqe *cqe, u32 header)
 {
-	return erdma_wq_key(be32_to_cpu(READ_ONCE(cqe->qpn)), FIELD_GET(ERDMA_CQE_QUEUE, header));
+	u32 queue = FIELD_GET(ERDMA_CQE_QUEUE, header);
+
+	/* There is no QP 0. */
+	if (unlikely(queue > ERDMA_QUEUE_RECV))
+		return erdma_wq_key(0, ERDMA_QUEUE_SEND);
+	return erdma_wq_key(be32_to_cpu(READ_ONCE(cqe->qpn)), queue);
 }
 
 static __always_inline bool erdma_key_is_recv(unsigned long key)
@@ -82,7 +87,7 @@ static noinline struct erdma_wq *erdma_cq_look_up(struct erdma_cq *cq, unsigned 
 	struct erdma_wq *wq = xa_load(&cq->queues, key);
 
 	if (wq)
-		cq->recent[erdma_key_is_recv(key)] = wq;
+		cq->cache[key % ERDMA_CQ_CACHE] = wq;
 	return wq;
 }
 
@@ -195,7 +200,7 @@ static __always_inline bool erdma_complete(struct erdma_cq *cq, const struct erd
 	u16 index = be32_to_cpu(READ_ONCE(cqe->index));
 	unsigned long key = erdma_cqe_key(cqe, header);
 	bool recv = erdma_key_is_recv(key);
-	struct erdma_wq *wq = cq->recent[recv];
+	struct erdma_wq *wq = cq->cache[key % ERDMA_CQ_CACHE];
 
 	if (unlikely(!wq || wq->key != key)) {
 		wq = erdma_cq_look_up(cq, key);
@@ -298,6 +303,7 @@ int erdma_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 
 	spin_lock_irqsave(&cq->lock, irq_flags);
 	WRITE_ONCE(cq->wants_events, true);
+	WRITE_ONCE(cq->armed, true);
 	if (!erdma_has_failed(to_erdma_dev(ibcq->device)))
 		erdma_queue_ring(&cq->queue, ERDMA_CQ_DB_ARM |
 				 FIELD_PREP(ERDMA_CQ_DB_SOLICITED, solicited) |
@@ -357,7 +363,7 @@ void erdma_cq_detach(struct erdma_cq *cq, struct erdma_wq *wq)
 
 	/* Whoever has found the queue holds the lock until it is done with it. */
 	spin_lock_irq(&cq->lock);
-	cq->recent[erdma_key_is_recv(wq->key)] = NULL;
+	cq->cache[wq->key % ERDMA_CQ_CACHE] = NULL;
 	erdma_cq_purge(cq, wq->key);
 	spin_unlock_irq(&cq->lock);
 }

@@ -61,17 +61,20 @@ u64 erdma_send_opcodes(const struct erdma_caps *caps, bool datagram)
  * that it takes, or a negative errno.
  */
 struct erdma_draft {
-	const struct hca_ring *ring;
+	struct hca_ring ring;
 	struct erdma_sqe *sqe;
 	u64 header;
+	u32 opcode;
 	u16 start;
 };
 
 static __always_inline struct erdma_buf *erdma_half(const struct erdma_draft *draft, u32 half)
 {
-	struct erdma_buf *halves = draft->ring->entries;
-	u32 mask = draft->ring->mask * ERDMA_HALVES + 1;
+	struct erdma_buf *halves = draft->ring.entries;
+	u32 mask = draft->ring.mask * ERDMA_HALVES + 1;
 
+	if (__builtin_constant_p(half) && half < ERDMA_HALVES)
+		return (struct erdma_buf *)draft->sqe + half;
 	return halves + ((draft->start * ERDMA_HALVES + half) & mask);
 }
 
@@ -91,7 +94,7 @@ static __always_inline void erdma_set_rdma(struct erdma_sqe *sqe, u64 addr, u32 
 }
 
 /* Copies a request's data to byte @offset of the ring. Returns its length. */
-static noinline int erdma_copy_inline(const struct hca_ring *ring, u32 offset,
+static noinline int erdma_copy_inline(void *ring, u32 size, u32 offset,
 				      const struct ib_send_wr *wr)
 {
 	u32 total = 0, length, first;
@@ -104,10 +107,10 @@ static noinline int erdma_copy_inline(const struct hca_ring *ring, u32 offset,
 		if (length > ERDMA_MAX_INLINE - total)
 			return -EINVAL;
 
-		offset &= ring->size - 1;
-		first = min(length, ring->size - offset);
-		memcpy(ring->entries + offset, data, first);
-		memcpy(ring->entries, data + first, length - first);
+		offset &= size - 1;
+		first = min(length, size - offset);
+		memcpy(ring + offset, data, first);
+		memcpy(ring, data + first, length - first);
 		offset += length;
 		total += length;
 	}
@@ -123,7 +126,9 @@ static __always_inline int erdma_fill_data(struct erdma_draft *draft, const stru
 	u64 length = 0;
 
 	if (unlikely(wr->send_flags & IB_SEND_INLINE)) {
-		int bytes = erdma_copy_inline(draft->ring, draft->start * ERDMA_BLOCK_SIZE +
+		int bytes = erdma_copy_inline(draft->ring.entries,
+					      hca_ring_depth(&draft->ring) * ERDMA_BLOCK_SIZE,
+					      draft->start * ERDMA_BLOCK_SIZE +
 					      half * sizeof(struct erdma_buf), wr);
 
 		if (bytes < 0)
@@ -131,6 +136,13 @@ static __always_inline int erdma_fill_data(struct erdma_draft *draft, const stru
 		draft->sqe->msg.length = cpu_to_le32(bytes);
 		draft->header |= ERDMA_SQE_INLINE | FIELD_PREP(ERDMA_SQE_COUNT, bytes);
 		return half + DIV_ROUND_UP(bytes, sizeof(struct erdma_buf));
+	}
+
+	if (likely(count == 1)) {
+		draft->header |= FIELD_PREP(ERDMA_SQE_COUNT, 1);
+		draft->sqe->msg.length = cpu_to_le32(sge->length);
+		erdma_set_buf(erdma_half(draft, half), sge->addr, sge->length, sge->lkey);
+		return half + 1;
 	}
 
 	if (unlikely(count > ERDMA_MAX_SEND_SGE))
@@ -223,10 +235,10 @@ static __always_inline int erdma_fill(struct erdma_draft *draft, const struct er
 				      const struct ib_send_wr *wr)
 {
 	struct erdma_sqe *sqe = draft->sqe;
-	u64 opcode = BIT_ULL(wr->opcode);
+	u64 opcode = BIT_ULL(draft->opcode);
 
 	if (opcode & ERDMA_SEND_OPCODES) {
-		if (wr->opcode == IB_WR_SEND_WITH_INV)
+		if (draft->opcode == IB_WR_SEND_WITH_INV)
 			sqe->msg.invalidate_key = cpu_to_le32(wr->ex.invalidate_rkey);
 		else
 			sqe->msg.imm = wr->ex.imm_data;
@@ -246,7 +258,7 @@ static __always_inline int erdma_fill(struct erdma_draft *draft, const struct er
 		return erdma_fill_read(draft, rdma_wr(wr));
 	if (opcode & ERDMA_ATOMIC_OPCODES)
 		return erdma_fill_atomic(draft, atomic_wr(wr));
-	if (wr->opcode == IB_WR_REG_MR)
+	if (draft->opcode == IB_WR_REG_MR)
 		return erdma_fill_fast_reg(draft, reg_wr(wr));
 
 	*sqe = (struct erdma_sqe) { .reg.key = cpu_to_le32(wr->ex.invalidate_rkey) };
@@ -259,12 +271,13 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 {
 	struct erdma_wq *sq = &qp->kernel.sq;
 	struct erdma_draft draft = {
-		.ring = &sq->queue.ring,
+		.ring = sq->queue.ring,
 		.sqe = hca_ring_entry(&sq->queue.ring, struct erdma_sqe, start),
+		.opcode = wr->opcode,
 		.start = start,
 	};
 	struct erdma_slot *slot = &sq->slots[start & sq->queue.ring.mask];
-	u32 opcode = wr->opcode, blocks, i;
+	u32 opcode = draft.opcode, blocks, i;
 	int halves;
 
 	if (unlikely(opcode >= ARRAY_SIZE(erdma_ops) || !(qp->kernel.opcodes & BIT_ULL(opcode))))
@@ -272,9 +285,9 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 
 	draft.header = qp->kernel.header | erdma_ops[opcode].header |
 		       erdma_send_flags[wr->send_flags & ERDMA_SEND_FLAGS];
+	slot->opcode = erdma_ops[opcode].wc_opcode;
 	slot->wr_id = wr->wr_id;
 	slot->start = start;
-	slot->opcode = erdma_ops[opcode].wc_opcode;
 
 	halves = erdma_fill(&draft, qp, wr);
 	if (unlikely(halves < 0))
@@ -284,7 +297,7 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 	slot->blocks = blocks;
 	/* What earlier requests left in these slots must not match a completion. */
 	for (i = 1; i < blocks; i++)
-		sq->slots[(start + i) & sq->queue.ring.mask].start = start;
+		sq->slots[(start + i) & draft.ring.mask].start = start;
 	draft.sqe->header = cpu_to_le64(draft.header |
 					FIELD_PREP(ERDMA_SQE_MORE_BLOCKS, blocks - 1) |
 					FIELD_PREP(ERDMA_SQE_END, (u16)(start + blocks)));
@@ -326,15 +339,16 @@ int erdma_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	struct erdma_wq *sq = &qp->kernel.sq;
 	unsigned long flags;
 	int blocks = 0;
-	u16 head;
+	u16 head, last;
 
 	spin_lock_irqsave(&sq->lock, flags);
-	for (head = sq->head; wr; wr = wr->next, head += blocks) {
-		if (likely(erdma_wq_used(sq, head) + ERDMA_SQE_MAX_BLOCKS <=
-			   hca_ring_depth(&sq->queue.ring)))
-			blocks = erdma_write_send(qp, wr, head);
-		else
-			blocks = -ENOMEM;
+	head = sq->head;
+	/* The last index that leaves room for the largest request */
+	last = head - erdma_wq_used(sq, head) + hca_ring_depth(&sq->queue.ring) -
+	       ERDMA_SQE_MAX_BLOCKS;
+
+	for (; wr; wr = wr->next, head += blocks) {
+		blocks = likely((s16)(last - head) >= 0) ? erdma_write_send(qp, wr, head) : -ENOMEM;
 		if (unlikely(blocks < 0)) {
 			*bad_wr = wr;
 			break;

@@ -88,7 +88,7 @@ static int erdma_wq_alloc(struct erdma_dev *dev, struct erdma_qp *qp, struct erd
 	wq->datagram = params->type == ERDMA_QP_UD;
 	params->ring[queue].queue = &wq->queue;
 
-	wq->slots = kvcalloc(depth, sizeof(*wq->slots), GFP_KERNEL);
+	wq->slots = kvmalloc_array(depth, sizeof(*wq->slots), GFP_KERNEL);
 	if (!wq->slots)
 		return -ENOMEM;
 

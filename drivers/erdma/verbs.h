@@ -121,10 +121,13 @@ struct erdma_wq {
 	unsigned long posted_at;
 };
 
-static inline unsigned long erdma_wq_key(u32 qpn, u8 queue)
+static inline unsigned long erdma_wq_key(u32 qpn, enum erdma_cqe_queue queue)
 {
-	return (unsigned long)queue << 32 | qpn;
+	return (unsigned long)qpn << 1 | queue;
 }
+
+/* QP numbers go round, so up to half as many QPs that were made in a row never collide. */
+#define ERDMA_CQ_CACHE 64
 
 /**
  * struct erdma_cq - a completion queue
@@ -139,8 +142,9 @@ static inline unsigned long erdma_wq_key(u32 qpn, u8 queue)
  * @arms: how often the CQ has been armed
  * @events: how many completion events it has had; written under @handler_lock
  * @wants_events: the CQ has been armed at least once
+ * @armed: it has been armed since its last event
  * @queues: the work queues that complete here, so that no entry can name another
- * @recent: the send and the receive queue that completed last
+ * @cache: those that completed last, by the low bits of their keys
  */
 struct erdma_cq {
 	struct ib_cq ibcq;
@@ -158,8 +162,9 @@ struct erdma_cq {
 	u8 arms;
 	u8 events;
 	bool wants_events;
+	bool armed;
 	struct xarray queues;
-	struct erdma_wq *recent[2];
+	struct erdma_wq *cache[ERDMA_CQ_CACHE];
 };
 
 /**

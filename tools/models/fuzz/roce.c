@@ -17,12 +17,13 @@
 #define TO_UD		0x02
 #define BACK_UP		0x04
 #define WAIT		0x08
+#define AS_UC		0x10	/* in the first record: the connection is UC */
 
 /* The peer holds the key to the first bytes only. */
 #define OPEN_LEN	8192
 #define GUARD_LEN	4096
 
-static void prepare(void)
+static void prepare(enum roce_qp_type type)
 {
 	static const enum roce_op ops[] = {
 		ROCE_OP_SEND, ROCE_OP_READ, ROCE_OP_FETCH_ADD, ROCE_OP_WRITE_IMM, ROCE_OP_READ,
@@ -46,10 +47,11 @@ static void prepare(void)
 	}
 	add_mr(a->host, 0x200)->length = OPEN_LEN;
 	a->host->wire_full = false;
+	create_qp(a, type);
 	connect_to(a, b, ROCE_QP_RTS);
 	create_qp(a + 1, ROCE_QP_UD);
 	roce_qp_modify(a[1].qp, ROCE_QP_RTS, NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ops) && type == ROCE_QP_RC; i++)
 		post_send(a, request(ops[i], OPEN_LEN - 600, 0,
 				     ops[i] == ROCE_OP_FETCH_ADD ? 8 : 600));
 }
@@ -79,7 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	uint8_t guard[GUARD_LEN];
 
-	prepare();
+	prepare(size && data[0] & AS_UC ? ROCE_QP_UC : ROCE_QP_RC);
 	snapshot(a, OPEN_LEN, guard, sizeof(guard));
 	while (size >= RECORD_HEADER) {
 		size_t len = MIN((size_t)(data[1] & 3) << 8 | data[2], size - RECORD_HEADER);

@@ -43,6 +43,7 @@ static void receive(struct roce_qp *qp, const struct roce_packet *pkt)
 	}
 	memcpy(wc.smac, pkt->path.smac, sizeof(wc.smac));
 	qp->engine->count.rx_requests++;
+	qp->engine->count.rx_sends++;
 	roce_rq_complete(qp, &wc);
 }
 

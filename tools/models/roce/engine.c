@@ -81,14 +81,15 @@ bool roce_can_send(const struct roce_qp *qp, const struct roce_av *av)
 	return loops_back(av) || wire_ready(qp->engine);
 }
 
-/* Addresses an RC packet to the QP's peer; a datagram comes with its address. */
+/* Addresses a connection's packet to the QP's peer; a datagram comes with its address. */
 void roce_transmit(struct roce_qp *qp, struct roce_packet *pkt)
 {
 	struct roce_engine *engine = qp->engine;
 	uint8_t frame[ROCE_MAX_FRAME];
 	size_t len;
 
-	if (qp->type == ROCE_QP_RC) {
+	if (qp->type != ROCE_QP_UD) {
+		pkt->unreliable = qp->type == ROCE_QP_UC;
 		pkt->path = qp->attr.av;
 		pkt->dest_qpn = qp->attr.dest_qpn;
 	}
@@ -156,6 +157,13 @@ static void dispatch(struct roce_qp *qp, const struct roce_packet *pkt)
 	roce_schedule(qp);
 }
 
+static enum roce_qp_type service_of(const struct roce_packet *pkt)
+{
+	if (pkt->kind == ROCE_KIND_DATAGRAM)
+		return ROCE_QP_UD;
+	return pkt->unreliable ? ROCE_QP_UC : ROCE_QP_RC;
+}
+
 static void deliver(struct roce_engine *engine, const uint8_t *frame, size_t len)
 {
 	struct roce_counters *count = &engine->count;
@@ -172,7 +180,7 @@ static void deliver(struct roce_engine *engine, const uint8_t *frame, size_t len
 		count->drop_icrc++;
 	else if ((pkt.pkey ^ ROCE_DEFAULT_PKEY) & PKEY_PARTITION)
 		count->drop_pkey++;
-	else if (!qp || (qp->type == ROCE_QP_UD) != (pkt.kind == ROCE_KIND_DATAGRAM))
+	else if (!qp || qp->type != service_of(&pkt))
 		count->drop_no_qp++;
 	else if (qp->state == ROCE_QP_ERROR)
 		count->drop_state++;

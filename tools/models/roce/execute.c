@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The RC responder's listening half: checks each request and executes it once. */
+/* A connected responder's listening half: checks each request and executes it once. */
 #include <endian.h>
 
 #include "internal.h"
@@ -149,6 +149,8 @@ static void take_payload(struct roce_qp *qp, const struct roce_packet *pkt)
 	if (pkt->shape & ROCE_LAST) {
 		resp->msn++;
 		qp->engine->count.rx_requests++;
+		qp->engine->count.rx_sends += pkt->kind == ROCE_KIND_SEND;
+		qp->engine->count.rx_writes += pkt->kind == ROCE_KIND_WRITE;
 	}
 }
 
@@ -189,6 +191,7 @@ static void take_fetch(struct roce_qp *qp, const struct roce_packet *pkt)
 		return;
 	qp->resp.msn++;
 	qp->engine->count.rx_requests++;
+	qp->engine->count.rx_reads += pkt->kind == ROCE_KIND_READ;
 	roce_reply_add(qp, pkt, original);
 	qp->resp.expected += roce_packet_count(pkt->dma_len, qp->attr.mtu);
 }
@@ -220,12 +223,47 @@ static void take_expected(struct roce_qp *qp, const struct roce_packet *pkt)
 		take_fetch(qp, pkt);
 }
 
+/*
+ * UC answers nothing. Whatever RC would NAK costs only this message, and a
+ * receive that it had claimed serves the next. A bad buffer of our own is fatal.
+ */
+static void take_unreliable(struct roce_qp *qp, const struct roce_packet *pkt)
+{
+	struct roce_counters *count = &qp->engine->count;
+	struct roce_responder *resp = &qp->resp;
+	struct roce_fault fault;
+
+	if (pkt->shape & ROCE_FIRST) {
+		resp->in_message = false;
+		resp->expected = pkt->psn;
+	} else if (!resp->in_message || (resp->expected - pkt->psn) & ROCE_24_BITS) {
+		resp->in_message = false;
+		count->rx_out_of_sequence++;
+		return;
+	}
+	take_expected(qp, pkt);
+
+	fault = resp->fault;
+	count->drop_invalid += !!fault.nak;
+	count->drop_no_recv += !!resp->nak_due;
+	resp->in_message &= !fault.nak && !resp->nak_due;
+	resp->fault.nak = 0;
+	resp->nak_due = 0;
+	resp->ack_due = false;
+	if (fault.nak == ROCE_NAK_OPERATION && pkt->kind == ROCE_KIND_SEND) {
+		roce_rq_fail(qp, fault.status, fault.why);
+		roce_qp_fail(qp, ROCE_EVENT_FAILED, fault.why);
+	}
+}
+
 void roce_request_arrived(struct roce_qp *qp, const struct roce_packet *pkt)
 {
 	struct roce_responder *resp = &qp->resp;
 	uint32_t behind = (resp->expected - pkt->psn) & ROCE_24_BITS;
 
-	if (resp->fault.nak) {
+	if (qp->type == ROCE_QP_UC) {
+		take_unreliable(qp, pkt);
+	} else if (resp->fault.nak) {
 		qp->engine->count.drop_state++;
 	} else if (!behind) {
 		take_expected(qp, pkt);

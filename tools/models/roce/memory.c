@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keys, rights and ranges, and every DMA that the engine makes. */
+#include <string.h>
+
 #include "internal.h"
 
 const char *roce_mr_fault_name(enum roce_mr_fault fault)
@@ -29,7 +31,7 @@ static bool covers(const struct roce_mr *mr, uint64_t addr, uint64_t length)
 
 	if (addr < mr->iova || offset > mr->length || length > mr->length - offset)
 		return false;
-	if (!length)
+	if (!length || mr->memory)
 		return true;
 	/* The driver gave both the length and the pages, and they need not agree. */
 	if (mr->page_shift >= 64 ||
@@ -110,22 +112,35 @@ struct copy {
 	uint32_t done;
 };
 
-static enum roce_mr_fault copy_range(struct roce_qp *qp, struct copy *copy, uint32_t key,
-				     uint64_t addr, uint32_t len)
+static void copy_on_device(struct copy *copy, uint8_t *memory, uint32_t len)
 {
-	const struct roce_mr *mr = find_mr(qp, key);
-	enum roce_mr_fault fault = roce_mr_check(mr, key, qp->attr.pd, copy->access, addr, len);
-	const struct roce_ops *ops = qp->engine->ops;
-	void *dev = qp->engine->dev;
+	if (copy->to_buffer)
+		memcpy(copy->to_buffer + copy->done, memory, len);
+	else
+		memcpy(memory, copy->from_buffer + copy->done, len);
+	copy->done += len;
+}
+
+static enum roce_mr_fault copy_range(struct roce_engine *engine, uint32_t pd, struct copy *copy,
+				     uint32_t key, uint64_t addr, uint32_t len)
+{
+	const struct roce_ops *ops = engine->ops;
+	void *dev = engine->dev;
+	const struct roce_mr *mr = ops->find_mr(dev, key);
+	enum roce_mr_fault fault = roce_mr_check(mr, key, pd, copy->access, addr, len);
 
 	if (fault)
 		return fault;
+	if (mr->memory) {
+		copy_on_device(copy, mr->memory + (addr - mr->iova), len);
+		return ROCE_MR_OK;
+	}
 	while (len) {
 		uint32_t run = len;
 		uint64_t bus;
 		int err;
 
-		if (!translate(qp->engine, mr, addr, &bus, &run))
+		if (!translate(engine, mr, addr, &bus, &run))
 			return ROCE_MR_DMA_FAILED;
 		if (copy->to_buffer)
 			err = ops->dma_read(dev, bus, copy->to_buffer + copy->done, run);
@@ -153,7 +168,7 @@ static enum roce_mr_fault copy_list(struct roce_qp *qp, struct copy *copy,
 		}
 		if (offset > UINT64_MAX - sge->addr)
 			return ROCE_MR_BAD_RANGE;
-		fault = copy_range(qp, copy, sge->key, sge->addr + offset,
+		fault = copy_range(qp->engine, qp->attr.pd, copy, sge->key, sge->addr + offset,
 				   MIN(sge->length - offset, len - copy->done));
 		if (fault)
 			return fault;
@@ -176,6 +191,24 @@ enum roce_mr_fault roce_scatter(struct roce_qp *qp, const struct roce_sge *sge, 
 	struct copy copy = { .from_buffer = buf, .access = access };
 
 	return copy_list(qp, &copy, sge, offset, len);
+}
+
+enum roce_mr_fault roce_buffer_read(struct roce_engine *engine, uint32_t pd,
+				    const struct roce_sge *sge, void *buf)
+{
+	struct copy copy = { .to_buffer = buf, .access = ROCE_ACCESS_LOCAL_READ };
+
+	return sge->length ? copy_range(engine, pd, &copy, sge->key, sge->addr, sge->length) :
+			     ROCE_MR_OK;
+}
+
+enum roce_mr_fault roce_buffer_write(struct roce_engine *engine, uint32_t pd,
+				     const struct roce_sge *sge, const void *buf)
+{
+	struct copy copy = { .from_buffer = buf, .access = ROCE_ACCESS_LOCAL_WRITE };
+
+	return sge->length ? copy_range(engine, pd, &copy, sge->key, sge->addr, sge->length) :
+			     ROCE_MR_OK;
 }
 
 /* Invalidating twice is allowed: a consumer cannot always know that the peer already has. */

@@ -18,6 +18,9 @@
 #define BTH_VERSION		0x0f
 #define BTH_ACK_REQUEST		0x80
 #define RC_OPCODES		0x20
+/* UC has RC's first opcodes, the sends and writes, at an offset. */
+#define UC_FIRST_OPCODE		0x20
+#define UC_OPCODES		12
 
 /* What follows the BTH, in wire order; immediate data or a key precedes the payload. */
 enum part {
@@ -65,10 +68,17 @@ static const struct format {
 	{ 0x1f, ROCE_KIND_UNKNOWN,	ROCE_ONLY,		PAYLOAD },
 };
 
+static bool opcode_is_uc(uint8_t opcode)
+{
+	return opcode >= UC_FIRST_OPCODE && opcode < UC_FIRST_OPCODE + UC_OPCODES;
+}
+
 static const struct format *format_of_opcode(uint8_t opcode)
 {
 	const struct format *f = formats;
 
+	if (opcode_is_uc(opcode))
+		opcode -= UC_FIRST_OPCODE;
 	for (; f->kind != ROCE_KIND_UNKNOWN; f++)
 		if (f->opcode == opcode)
 			return f;
@@ -79,7 +89,8 @@ static const struct format *format_of_packet(const struct roce_packet *pkt)
 {
 	for (size_t i = 0; i < sizeof(formats) / sizeof(*formats); i++)
 		if (formats[i].kind == pkt->kind && formats[i].shape == pkt->shape)
-			return &formats[i];
+			return !pkt->unreliable || formats[i].opcode < UC_OPCODES ? &formats[i] :
+										    NULL;
 	return NULL;
 }
 
@@ -252,7 +263,8 @@ static void parse_extensions(struct reader *r, struct roce_packet *pkt, unsigned
 
 static bool parse_transport(struct reader *r, struct roce_packet *pkt)
 {
-	const struct format *format = format_of_opcode(get(r, 1));
+	uint8_t opcode = get(r, 1);
+	const struct format *format = format_of_opcode(opcode);
 	uint8_t flags = get(r, 1);
 	size_t pad = flags >> BTH_PAD_SHIFT & 3;
 
@@ -260,6 +272,7 @@ static bool parse_transport(struct reader *r, struct roce_packet *pkt)
 		return false;
 	pkt->kind = format->kind;
 	pkt->shape = format->shape;
+	pkt->unreliable = opcode_is_uc(opcode);
 	pkt->solicited = flags & BTH_SOLICITED;
 	pkt->pkey = get(r, 2);
 	pkt->dest_qpn = get(r, 4) & ROCE_24_BITS;
@@ -386,7 +399,7 @@ static uint8_t *build_transport(uint8_t *at, const struct roce_packet *pkt,
 {
 	size_t pad = -pkt->payload_len & 3;
 
-	at = put(at, 1, format->opcode);
+	at = put(at, 1, format->opcode + (pkt->unreliable ? UC_FIRST_OPCODE : 0));
 	at = put(at, 1, (pkt->solicited ? BTH_SOLICITED : 0) | pad << BTH_PAD_SHIFT);
 	at = put(at, 2, pkt->pkey);
 	at = put(at, 4, pkt->dest_qpn & ROCE_24_BITS);

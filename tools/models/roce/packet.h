@@ -59,6 +59,7 @@ struct roce_packet {
 
 	enum roce_kind kind;
 	unsigned int shape;
+	bool unreliable;	/* a send or write of the UC service */
 	bool solicited;
 	bool ack_request;
 	uint16_t pkey;

@@ -102,6 +102,7 @@ static bool settle_before(struct roce_qp *qp, uint64_t seq)
 		const struct roce_wqe *wqe = STAILQ_FIRST(&qp->req.wqes);
 
 		if (roce_op_fetches(wqe->wr.op)) {
+			qp->engine->count.lost_reads += !qp->req.went_back;
 			recover_from_loss(qp);
 			return false;
 		}
@@ -133,6 +134,7 @@ static void take_nak(struct roce_qp *qp, uint8_t syndrome)
 	qp->engine->count.rx_naks++;
 	switch (syndrome) {
 	case ROCE_NAK_SEQUENCE:
+		qp->engine->count.rx_sequence_naks++;
 		recover_from_loss(qp);
 		break;
 	case ROCE_NAK_INVALID:

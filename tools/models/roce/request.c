@@ -53,7 +53,6 @@ static void address_datagram(const struct roce_qp *qp, const struct roce_send_wr
 			     struct roce_packet *pkt)
 {
 	pkt->kind = ROCE_KIND_DATAGRAM;
-	pkt->ack_request = false;
 	pkt->path = wr->av;
 	pkt->dest_qpn = wr->dest_qpn;
 	pkt->src_qpn = qp->qpn;
@@ -89,7 +88,7 @@ static uint64_t send_packet(struct roce_qp *qp, struct roce_wqe *wqe)
 		pkt.solicited = wr->flags & ROCE_SEND_SOLICITED &&
 				(pkt.kind == ROCE_KIND_SEND || pkt.shape & ROCE_IMM);
 	}
-	pkt.ack_request = wants_ack(qp, pkt.shape);
+	pkt.ack_request = qp->type == ROCE_QP_RC && wants_ack(qp, pkt.shape);
 	if (qp->type == ROCE_QP_UD)
 		address_datagram(qp, wr, &pkt);
 	if (!fetches && !load_payload(qp, wqe, &pkt, offset, buf))
@@ -105,7 +104,7 @@ static void advance(struct roce_qp *qp, uint64_t end)
 	qp->engine->count.tx_retransmits += req->next < req->sent;
 	req->next = end;
 	req->sent = MAX(req->sent, end);
-	if (qp->type == ROCE_QP_UD)
+	if (qp->type != ROCE_QP_RC)
 		req->unacked = end;
 	else if (req->deadline == ROCE_NEVER)
 		roce_await_response(qp);
@@ -162,7 +161,7 @@ enum roce_step roce_request_step(struct roce_qp *qp)
 	if (!wqe)
 		return ROCE_STEP_IDLE;
 	step = work_on(qp, wqe);
-	/* Datagrams, local operations and local errors wait for no ACK. */
+	/* UD, UC, local operations and local errors wait for no ACK. */
 	roce_sq_retire(qp);
 	return step;
 }

@@ -60,6 +60,7 @@ enum roce_access {
  * @page_count: number of pages
  * @pages: each page's bus address, or NULL to use &roce_ops.mr_page. Offsets
  *	are added to these, so they need no alignment.
+ * @memory: if set, the @length bytes lie here, in the device, and have no pages
  *
  * The engine looks a key up for each packet and keeps no pointer, so a model
  * may change or free a region whenever the engine is not running.
@@ -78,6 +79,7 @@ struct roce_mr {
 	uint64_t page_offset;
 	uint64_t page_count;
 	uint64_t *pages;
+	uint8_t *memory;
 };
 
 enum roce_mr_fault {
@@ -332,6 +334,15 @@ bool roce_frame_is_roce(const void *frame, size_t len);
 /* Take in an untrusted frame. Filtering by destination MAC is the model's job. */
 void roce_receive(struct roce_engine *engine, const void *frame, size_t len);
 
+/*
+ * Copy a whole local buffer, through the same check as a QP of @pd would, for a
+ * model's queues that are no RoCE QPs. Both are callback-safe.
+ */
+enum roce_mr_fault roce_buffer_read(struct roce_engine *engine, uint32_t pd,
+				    const struct roce_sge *sge, void *buf);
+enum roce_mr_fault roce_buffer_write(struct roce_engine *engine, uint32_t pd,
+				     const struct roce_sge *sge, const void *buf);
+
 /* Handle time-outs and do a bounded amount of pending work. */
 void roce_run(struct roce_engine *engine);
 
@@ -339,10 +350,12 @@ void roce_run(struct roce_engine *engine);
 	X(tx_packets) X(tx_bytes) X(tx_requests) X(tx_retransmits)		\
 	X(tx_acks) X(tx_naks) X(tx_rnr_naks)					\
 	X(rx_packets) X(rx_bytes) X(rx_requests) X(rx_duplicates)		\
+	X(rx_sends) X(rx_writes) X(rx_reads) X(rx_sequence_naks) X(lost_reads)	\
 	X(rx_out_of_sequence) X(rx_naks) X(rx_rnr_naks) X(rx_cnps) X(rx_held)	\
 	X(loopback_packets) X(timeouts) X(qp_errors)				\
 	X(drop_malformed) X(drop_icrc) X(drop_no_qp) X(drop_state)		\
-	X(drop_address) X(drop_pkey) X(drop_qkey) X(drop_no_recv) X(drop_stale)
+	X(drop_address) X(drop_pkey) X(drop_qkey) X(drop_no_recv) X(drop_stale)	\
+	X(drop_invalid)
 
 /* Bytes are whole frames. Requests are messages, each counted once. */
 struct roce_counters {
@@ -359,6 +372,7 @@ const struct roce_counters *roce_counters(const struct roce_engine *engine);
 enum roce_qp_type {
 	ROCE_QP_RC,
 	ROCE_QP_UD,		/* QP1 too: its Q_Key is always ROCE_GSI_QKEY */
+	ROCE_QP_UC,
 };
 
 /* Numbered as in the verbs API. */
@@ -378,8 +392,8 @@ enum roce_qp_state {
  * @access: the ROCE_ACCESS_REMOTE_* operations it serves (default: all)
  * @mtu: path MTU, a power of two from 256 to 4096 (1024)
  * @any_peer_mtu: accept sends and writes cut to another legal MTU (false)
- * @av: RC: the path. Packets from any other address are dropped.
- * @dest_qpn: RC: the peer
+ * @av: RC and UC: the path. Packets from any other address are dropped.
+ * @dest_qpn: RC and UC: the peer
  * @qkey: UD: the key that datagrams must carry
  * @rq_psn: first PSN expected; read when the QP first reaches RTR or RTS.
  *	Only the low 24 bits count, so a TCP sequence number will do.
@@ -393,6 +407,7 @@ enum roce_qp_state {
  * @rnr_retry: the same after RNR NAKs (ROCE_RETRY_FOREVER)
  * @min_rnr_timer: the 5-bit delay code that its RNR NAKs carry (18: 5.12 ms)
  * @no_recv_is_fatal: with no receive posted, fail instead of RNR NAK (false)
+ * @send_error_is_fatal: UD and UC: a send error leads to ERROR, not SQE (false)
  * @hold_early: in RESET and INIT, keep up to 128 packets until the QP can take
  *	them, for a peer that starts to send first (false)
  */
@@ -415,6 +430,7 @@ struct roce_qp_attr {
 	uint32_t rnr_retry;
 	uint8_t min_rnr_timer;
 	bool no_recv_is_fatal;
+	bool send_error_is_fatal;
 	bool hold_early;
 };
 

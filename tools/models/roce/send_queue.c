@@ -28,6 +28,8 @@ static const char *why_unusable(const struct roce_qp *qp, const struct roce_send
 	if (qp->type == ROCE_QP_UD &&
 	    roce_gid_is_ipv4(wr->av.sgid) != roce_gid_is_ipv4(wr->av.dgid))
 		return "the address mixes IPv4 and IPv6";
+	if (qp->type == ROCE_QP_UC && (roce_op_fetches(wr->op) || wr->op == ROCE_OP_SEND_INV))
+		return "a UC QP can only send and write";
 	if (roce_op_fetches(wr->op) && wr->flags & ROCE_SEND_INLINE)
 		return "reads and atomics cannot be inline";
 	if (roce_op_fetches(wr->op) && !qp->attr.max_rd_atomic)
@@ -181,11 +183,11 @@ static void complete_oldest(struct roce_qp *qp, enum roce_status status, const c
 		qp->engine->ops->complete(qp->priv, &wc);
 }
 
-/* Ends the oldest request with an error, and with it the QP or, for UD, its send side. */
+/* Ends the oldest request with an error, and with it the QP or, unless RC, its send side. */
 void roce_sq_fail(struct roce_qp *qp, enum roce_status status, const char *why)
 {
 	complete_oldest(qp, status, why);
-	if (qp->type == ROCE_QP_RC) {
+	if (qp->type == ROCE_QP_RC || qp->attr.send_error_is_fatal) {
 		roce_qp_fail(qp, ROCE_EVENT_FAILED, why);
 		return;
 	}

@@ -9,7 +9,7 @@
 
 static const struct test * const suites[] = {
 	packet_tests, transfer_tests, recovery_tests, error_tests, state_tests, datagram_tests,
-	soak_tests,
+	unreliable_tests, soak_tests,
 };
 
 static bool passes(const struct test *test)

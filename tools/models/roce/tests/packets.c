@@ -207,7 +207,7 @@ static void bad_headers_with_a_good_icrc(void)
 		{ false, 37, 0xb8, false },	/* another port */
 		{ false, 25, 0, true },		/* IP checksum */
 		{ false, 39, 0x2c, true },	/* UDP length */
-		{ false, 42, 0x2a, true },	/* a UC opcode */
+		{ false, 42, 0x2c, true },	/* a read, which UC lacks */
 		{ false, 42, 0x0c, true },	/* a read with a payload */
 		{ false, 42, 0x13, true },	/* an atomic, cut short */
 		{ false, 43, 0x31, true },	/* transport version */

@@ -91,7 +91,7 @@ struct test {
 
 /* Each ends with an empty entry. */
 extern const struct test packet_tests[], transfer_tests[], recovery_tests[], error_tests[];
-extern const struct test state_tests[], datagram_tests[], soak_tests[];
+extern const struct test state_tests[], datagram_tests[], unreliable_tests[], soak_tests[];
 
 #define CHECK(condition)	check_equal(__FILE__, __LINE__, #condition, !!(condition), true)
 #define CHECK_EQ(got, want)	check_equal(__FILE__, __LINE__, #got, got, want)

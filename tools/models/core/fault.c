@@ -56,12 +56,13 @@ static bool strikes(struct rule *rule)
 	return true;
 }
 
-struct command_fault fault_command(const char *name)
+static struct command_fault match_command(const char *name, bool only_by_name)
 {
 	struct command_fault effect = { .fate = COMMAND_RUN };
 
 	for (struct rule *rule = faults.rules; rule < faults.rules + faults.rule_count; rule++) {
-		if (rule->point != AT_COMMAND || (rule->command && strcmp(rule->command, name)))
+		if (rule->point != AT_COMMAND ||
+		    (rule->command ? strcmp(rule->command, name) : only_by_name))
 			continue;
 		/* The oldest rule wins, and a later one keeps its strike for the next match. */
 		if (effect.fate != COMMAND_RUN)
@@ -70,6 +71,16 @@ struct command_fault fault_command(const char *name)
 			effect = rule->effect;
 	}
 	return effect;
+}
+
+struct command_fault fault_command(const char *name)
+{
+	return match_command(name, false);
+}
+
+struct command_fault fault_periodic_command(const char *name)
+{
+	return match_command(name, true);
 }
 
 bool fault_lose_interrupt(unsigned int vector)
@@ -161,7 +172,7 @@ static void add_command_rule(struct request *request, const char *name, enum com
 void request_fail_command(struct request *request)
 {
 	add_command_rule(request, "fail-command", COMMAND_FAIL,
-			 request_int(request, "status", 1, UINT8_MAX, 1));
+			 request_int(request, "status", 1, model.max_status ?: UINT8_MAX, 1));
 }
 
 void request_delay_command(struct request *request)

@@ -26,6 +26,8 @@ enum packet_fate {
 
 /* Call each of these once for every command, entry, interrupt or packet. */
 struct command_fault fault_command(const char *name);
+/* For one that a timer sends. It would upset the count of a rule for all commands. */
+struct command_fault fault_periodic_command(const char *name);
 void fault_corrupt(const char *entry, void *bytes);
 bool fault_lose_interrupt(unsigned int vector);
 enum packet_fate fault_packet(void);

@@ -65,6 +65,7 @@ struct request;
  * @pci: its identity
  * @options: ends with an entry that has no name
  * @fields: likewise
+ * @max_status: the largest status that a command can fail with; 0 means 255
  * @command_name: The name of the nth command it knows, or NULL past the last.
  * @start: The options are known, and no socket is served yet.
  * @stop: Free everything.
@@ -82,6 +83,7 @@ struct model {
 	struct model_pci pci;
 	const struct model_option *options;
 	const struct model_field *fields;
+	u32 max_status;
 	const char *(*command_name)(unsigned int n);
 	void (*start)(const u8 mac[MAC_LEN]);
 	void (*stop)(void);

@@ -37,6 +37,8 @@ json_object *counters_get(void);
 
 /* The driver did something that the device does not know or allow. @kind is a stable slug. */
 __printf(2, 3) void violation(const char *kind, const char *format, ...);
+/* Records a violation, and is false. */
+#define refuse(...)	(violation(__VA_ARGS__), false)
 void violations_report(json_object *reply);
 void violations_clear(void);
 

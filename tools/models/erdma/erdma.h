@@ -8,8 +8,8 @@
 #include "core/loop.h"
 #include "core/pci.h"
 #include "core/report.h"
+#include "core/transport.h"
 #include "drivers/erdma/hw.h"
-#include "roce/roce.h"
 
 /* What this model reports. Real devices differ by instance size. */
 #define MAX_QPS			8192
@@ -27,9 +27,6 @@
 #define DB_SET_PAGES		3
 #define MAX_DB_SETS		((REGS_BAR_SIZE / 4096 - DB_FIRST_PAGE) / DB_SET_PAGES)
 #define DB_SHARED		(-1)		/* as a set: the pages that serve any queue */
-
-/* Records a violation, and is false. */
-#define refuse(...)		(violation(__VA_ARGS__), false)
 
 enum no_receive {
 	NO_RECEIVE_RETRY,
@@ -166,7 +163,6 @@ struct device {
 
 extern struct settings settings;
 extern struct device device;
-extern struct roce_engine *engine;
 extern u8 port_mac[MAC_LEN];
 
 /* Bytes past the command's own blocks are zero. */
@@ -327,7 +323,6 @@ bool cmd_destroy_ah(struct command *cmd);
 /* inspect.c */
 extern const struct model_field entry_fields[];
 void inspect_objects(json_object *objects);
-void inspect_counters(json_object *counters);
 void inject_event(struct request *request);
 
 #endif

@@ -93,16 +93,6 @@ void inspect_objects(json_object *objects)
 			add(put_array(objects, "db_sets"), i);
 }
 
-void inspect_counters(json_object *counters)
-{
-	const struct roce_counters *values = roce_counters(engine);
-	json_object *group = put_object(counters, "transport");
-
-#define PUT(name) put_int(group, #name, values->name);
-	ROCE_COUNTERS(PUT)
-#undef PUT
-}
-
 /* The queue need not exist, and is left as it is: a driver must cope with any event. */
 void inject_event(struct request *request)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Joins the device to the core and to the RoCEv2 engine. */
-#include "core/net.h"
 #include "erdma.h"
 
 #define CLASS_INFINIBAND	0x020700
@@ -11,7 +10,6 @@ struct settings settings = {
 };
 
 struct device device;
-struct roce_engine *engine;
 u8 port_mac[MAC_LEN];
 
 static const char *const modes[] = { "iwarp", "roce", NULL };
@@ -39,56 +37,7 @@ static const struct model_option options[] = {
 	{}
 };
 
-static void run_engine(struct timer *timer)
-{
-	roce_run(engine);
-}
-
-static struct timer engine_timer = { .expired = run_engine };
-
-static void set_timer(void *dev, u64 deadline)
-{
-	if (deadline == ROCE_NEVER)
-		timer_cancel(&engine_timer);
-	else
-		timer_set(&engine_timer, deadline);
-}
-
-static u64 now(void *dev)
-{
-	return loop_now();
-}
-
-static void send_frame(void *dev, const void *frame, size_t len)
-{
-	net_send(frame, len);
-}
-
-static bool wire_ready(void *dev)
-{
-	return net_wire_ready();
-}
-
-static void wire_has_room(void)
-{
-	timer_set(&engine_timer, 0);
-}
-
-static int read_payload(void *dev, u64 bus, void *data, size_t len)
-{
-	return !dma_read(bus, data, len, "payload");
-}
-
-static int write_payload(void *dev, u64 bus, const void *data, size_t len)
-{
-	return !dma_write(bus, data, len, "payload");
-}
-
 static const struct roce_ops engine_ops = {
-	.send_frame = send_frame,
-	.wire_ready = wire_ready,
-	.dma_read = read_payload,
-	.dma_write = write_payload,
 	.find_mr = mr_find_region,
 	.mr_page = mr_page,
 	.has_gid = gid_is_ours,
@@ -97,8 +46,6 @@ static const struct roce_ops engine_ops = {
 	.local_op = mr_fast_register,
 	.complete = wqe_complete,
 	.event = qp_event,
-	.now = now,
-	.set_timer = set_timer,
 };
 
 static bool from_wire(const u8 *frame, size_t len)
@@ -123,9 +70,7 @@ static void from_nic(const u8 *frame, size_t len)
 static void start(const u8 mac[MAC_LEN])
 {
 	memcpy(port_mac, mac, MAC_LEN);
-	engine = roce_engine_create(&engine_ops, NULL);
-	if (!engine)
-		fatal("out of memory");
+	transport_start(&engine_ops);
 	device_clear();
 }
 
@@ -133,7 +78,7 @@ static void stop(void)
 {
 	device_clear();
 	handshake_forget_all();
-	roce_engine_destroy(engine);
+	transport_stop();
 }
 
 const struct model model = {
@@ -155,8 +100,8 @@ const struct model model = {
 	.write = regs_write,
 	.from_wire = from_wire,
 	.from_nic = from_nic,
-	.wire_has_room = wire_has_room,
+	.wire_has_room = transport_wake,
 	.add_objects = inspect_objects,
-	.add_counters = inspect_counters,
+	.add_counters = transport_add_counters,
 	.inject_event = inject_event,
 };

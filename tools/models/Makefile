@@ -2,7 +2,7 @@
 # make [O=DIR] [SANITIZE=1] [check|fuzz]; see Documentation/models.rst.
 
 O ?= ../../build/models$(if $(filter 1,$(SANITIZE)),-sanitize)
-VENDORS := erdma
+VENDORS := erdma mana
 
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu17 -D_GNU_SOURCE -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
@@ -23,7 +23,7 @@ all: $(MODELS)
 
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 ENGINE := $(call objects,$(wildcard roce/*.c))
-SHARED := $(call objects,$(wildcard core/*.c)) $(ENGINE)
+SHARED := $(call objects,$(wildcard core/*.c ether/*.c)) $(ENGINE)
 
 .SECONDEXPANSION:
 $(MODELS): $(O)/%-model: $$(call objects,$$(wildcard $$*/*.c)) $(SHARED)

@@ -2,9 +2,11 @@
 """Fixtures that start models, and a report in TAP like that of the engine's tests."""
 
 import contextlib
+import functools
 import tempfile
 from pathlib import Path
 
+import mana_driver
 import pytest
 from erdma_driver import Driver
 from process import Model
@@ -23,7 +25,7 @@ def executable(request):
 def start(executable):
     """Start a model. After the test it must end cleanly, with no violation left untaken."""
     with contextlib.ExitStack() as stack:
-        def start_model(*options):
+        def start_model(*options, executable=executable):
             # pytest's own folders can be too deep for a socket's path.
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
             return stack.enter_context(contextlib.closing(Model(executable, folder, options)))
@@ -43,6 +45,16 @@ def roce(model):
 @pytest.fixture
 def iwarp(start):
     return Driver(start("--mode", "iwarp")).probe()
+
+
+@pytest.fixture
+def start_mana(start, executable):
+    return functools.partial(start, executable=executable.with_name("mana-model"))
+
+
+@pytest.fixture
+def mana(start_mana):
+    return mana_driver.Driver(start_mana()).probe()
 
 
 class Tap:

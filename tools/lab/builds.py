@@ -78,6 +78,8 @@ def in_tree_modules(target: Kernel, device: Device) -> tuple[Path, ...]:
     """Build the kernel's own driver, unmodified, if this kernel does not come with it."""
     if (target.modules / "kernel" / device.folder).exists():
         return ()
+    if target.name in device.in_tree_lacking:
+        raise LabError(f"Linux {target.name} has no in-tree {device.module}")
 
     def build(folder: Path) -> None:
         kernels.extract(series(target.name), folder, device.folder)

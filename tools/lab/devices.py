@@ -16,6 +16,12 @@ class Device:
     # The model's executable and options; or, with no model, the type for "rdma link add"
     model: tuple[str, ...] = ()
     link_type: str = ""
+    # The kernel's Ethernet driver, if the adapter is also the guest's NIC
+    parent: str = ""
+    # A shell pattern for the RDMA device's name, if the driver registers others too
+    rdma_name: str = "*"
+    # The kernel series whose source has no such driver
+    in_tree_lacking: tuple[str, ...] = ()
 
 
 _ERDMA = ("erdma", "drivers/infiniband/hw/erdma", "CONFIG_INFINIBAND_ERDMA")
@@ -23,6 +29,8 @@ _ERDMA = ("erdma", "drivers/infiniband/hw/erdma", "CONFIG_INFINIBAND_ERDMA")
 DEVICES = {device.name: device for device in (
     Device("erdma-iwarp", *_ERDMA, "erdma", model=("erdma-model", "--mode", "iwarp")),
     Device("erdma-roce", *_ERDMA, "RoCEv2", model=("erdma-model", "--mode", "roce")),
+    Device("mana", "mana_ib", "drivers/infiniband/hw/mana", "CONFIG_MANA_INFINIBAND", "RoCEv2",
+           model=("mana-model",), parent="mana", rdma_name="mana_*", in_tree_lacking=("6.1",)),
     Device("rxe", "rdma_rxe", "drivers/infiniband/sw/rxe", "CONFIG_RDMA_RXE", "RoCEv2",
            link_type="rxe"),
     Device("siw", "siw", "drivers/infiniband/sw/siw", "CONFIG_RDMA_SIW", "iWARP",

@@ -131,9 +131,19 @@ class Host:
     def unload_driver(self) -> None:
         self._setup("unload", self.spec.hardware.module, self.spec.hardware.link_type)
 
+    def reload_parent(self) -> None:
+        """Reload the adapter's Ethernet driver, which resets the device, and then the driver."""
+        if not self.spec.hardware.parent:
+            raise LabError(f"{self.spec.device} has no Ethernet driver of its own")
+        self.unload_driver()
+        self._setup("parent", self.spec.hardware.parent)
+        self._setup("network")
+        if self.driver != NO_DRIVER:
+            self.load_driver()
+
     def wait_for_port(self) -> None:
         """Wait for an active port, and note its device's name."""
-        self.env["HCA_DEV"] = self._setup("port")
+        self.env["HCA_DEV"] = self._setup("port", self.spec.hardware.rdma_name)
 
     # The kernel
 
@@ -165,7 +175,11 @@ class Host:
 
     def set_link(self, up: bool) -> None:
         """Give the network interface its carrier, or take it away."""
-        self.qmp("set_link", name=qemu.NIC_ID, up=up)
+        if self.spec.hardware.parent:
+            self.model.command("link", up=up)
+            self.model.command("event", type="link-up" if up else "link-down")
+        else:
+            self.qmp("set_link", name=qemu.NIC_ID, up=up)
 
     def unplug(self) -> None:
         """Press the eject button of the adapter's slot. The model ends, and so does the wire."""
@@ -215,6 +229,8 @@ class Host:
                         in_guest(index))
         if self._rdma_core:
             self._setup("rdma_core", in_guest(self._rdma_core))
+        if self.spec.hardware.parent:
+            self._setup("parent", self.spec.hardware.parent)
         self._setup("network")
         if self.driver != NO_DRIVER:
             self._setup("driver", self.kernel.release, in_guest(self._index))

@@ -21,9 +21,11 @@ class Model:
         executable, *options = spec.hardware.model
         argv: list[str | Path] = [
             builds.model(executable, spec.sanitize), *options, "--mac", layout.mac,
-            "--vfio", layout.socket("vfio"), "--nic", layout.socket("nic"),
+            "--vfio", layout.socket("vfio"),
             "--wire-listen" if layout.listens else "--wire-connect", layout.wire,
             "--control", layout.socket("control")]
+        if not spec.hardware.parent:
+            argv += ["--nic", layout.socket("nic")]
         if spec.trace:
             argv += ["--trace", layout.log("trace.jsonl")]
         if layout.pcap:

@@ -19,6 +19,9 @@ _TO_MOUNT_DISK = ("virtio_blk", "ext4")
 
 def index(kernel: Kernel, device: Device, driver: str) -> Path:
     """A /lib/modules/RELEASE in which modprobe finds the chosen driver."""
+    if device.parent and not any(kernel.modules.rglob(f"{device.parent}.ko")):
+        raise LabError(f"Linux {kernel.release} has no {device.parent} Ethernet driver, "
+                       f"which {device.name} needs")
     if driver == NO_DRIVER:
         return _index(kernel, ())
     if driver == "ours" and device.model:

@@ -65,14 +65,18 @@ def _machine(spec: HostSpec) -> list[str]:
     return options
 
 
-def _network(spec: HostSpec, layout: Layout) -> list[str]:
+def _virtio_nic(spec: HostSpec, layout: Layout) -> list[str]:
     modelled = bool(spec.hardware.model)
     address = {"type": "unix", "path": str(layout.socket("nic") if modelled else layout.wire)}
     backend = {"type": "stream", "id": "wire", "addr": address,
                "server": layout.listens and not modelled}
-    options = ["-netdev", json.dumps(backend),
-               "-device", f"virtio-net-pci,id={NIC_ID},netdev=wire,mac={layout.mac},romfile="]
-    if modelled:
+    return ["-netdev", json.dumps(backend),
+            "-device", f"virtio-net-pci,id={NIC_ID},netdev=wire,mac={layout.mac},romfile="]
+
+
+def _network(spec: HostSpec, layout: Layout) -> list[str]:
+    options = [] if spec.hardware.parent else _virtio_nic(spec, layout)
+    if spec.hardware.model:
         adapter = {"driver": "vfio-user-pci", "id": ADAPTER_ID, "bus": SLOT_ID,
                    "socket": {"type": "unix", "path": str(layout.socket("vfio"))}}
         options += ["-device", f"pcie-root-port,id={SLOT_ID},chassis=1",

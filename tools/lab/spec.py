@@ -14,7 +14,7 @@ KERNELS = (*SERIES, "debug")
 DRIVERS = ("ours", "in-tree")
 RDMA_CORES = ("56", "44", "latest")
 
-# Loads nothing and leaves /lib/modules as the distribution has it.
+# Loads no RDMA driver and leaves /lib/modules as the distribution has it.
 NO_DRIVER = "none"
 
 

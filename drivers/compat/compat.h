@@ -72,6 +72,27 @@ static inline enum ib_port_state ib_get_curr_port_state(struct net_device *netde
 #define HCA_CORE_SENDS_PORT_EVENTS false
 #endif
 
+#ifndef HCA_HAVE_MANA_DRIVER_ID
+#define RDMA_DRIVER_MANA 20
+#endif
+
+/*
+ * Whether the mana Ethernet driver makes one auxiliary device for raw packet and
+ * another for RoCE. The names in sysfs changed when it began to.
+ */
+#ifdef HCA_HAVE_MANA_RDMA_PROBE
+#define HCA_MANA_SPLITS_DEVICES true
+#else
+#define HCA_MANA_SPLITS_DEVICES false
+#endif
+
+/* Whether it lets a child use the RDMA device at all. */
+#ifdef HCA_HAVE_MANA_RDMA_DEVICE
+#define HCA_MANA_HAS_ROCE true
+#else
+#define HCA_MANA_HAS_ROCE false
+#endif
+
 /*
  * A verb whose signature has changed is written in its newest form. Ahead of
  * the ops table, HCA_ADAPT_VERB(fn) defines fn_op in the form that this kernel
@@ -117,6 +138,31 @@ static struct ib_mr *fn##_op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	
 			     int access, struct ib_udata *udata)		\
 {										\
 	return fn(pd, start, length, iova, access, NULL, udata);		\
+}
+#endif
+
+/* The driver's form takes no bundle and no udata, since this verb has no driver data. */
+#if defined(HCA_HAVE_REG_USER_MR_DMAH)
+#define HCA_ADAPT_REG_DMABUF(fn)						\
+static struct ib_mr *fn##_op(struct ib_pd *pd, u64 offset, u64 length, u64 iova, \
+			     int fd, int access, struct ib_dmah *dmah,		\
+			     struct uverbs_attr_bundle *attrs)			\
+{										\
+	return fn(pd, offset, length, iova, fd, access, dmah);			\
+}
+#elif defined(HCA_HAVE_REG_DMABUF_UDATA)
+#define HCA_ADAPT_REG_DMABUF(fn)						\
+static struct ib_mr *fn##_op(struct ib_pd *pd, u64 offset, u64 length, u64 iova, \
+			     int fd, int access, struct ib_udata *udata)	\
+{										\
+	return fn(pd, offset, length, iova, fd, access, NULL);			\
+}
+#else
+#define HCA_ADAPT_REG_DMABUF(fn)						\
+static struct ib_mr *fn##_op(struct ib_pd *pd, u64 offset, u64 length, u64 iova, \
+			     int fd, int access, struct uverbs_attr_bundle *attrs) \
+{										\
+	return fn(pd, offset, length, iova, fd, access, NULL);			\
 }
 #endif
 

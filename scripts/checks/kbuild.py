@@ -35,7 +35,7 @@ def our_abi_was_compiled(out: Path) -> list[str]:
     for header in sorted(ROOT.glob("include/uapi/rdma/*.h")):
         name = header.relative_to(ROOT)
         seen = {word for word in dependencies if word.endswith(f"/rdma/{header.name}")}
-        ours = {word for word in seen if (out / word).resolve() == header}
+        ours = {word for word in seen if (out / word).samefile(header)}
         findings += [f"{name}: {word} was compiled in its place" for word in seen - ours]
         if not seen:
             findings.append(f"{name}: no object was compiled with it")

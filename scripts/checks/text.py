@@ -19,7 +19,7 @@ def spdx(tree: Tree) -> list[str]:
         if name.startswith("include/uapi/"):
             licence += " WITH Linux-syscall-note"
         line = f"SPDX-License-Identifier: {licence}"
-        if not any(text.removesuffix(" */").endswith(line)
+        if not any(text.removesuffix(" */").removesuffix(" -->").endswith(line)
                    for text in read(name).splitlines()[:2]):
             findings.append(f"{name}:1: the first two lines lack '{line}'")
     return findings

@@ -84,6 +84,7 @@ static int erdma_register(struct erdma_dev *dev)
 
 	strscpy(ibdev->node_desc, "Elastic RDMA Adapter stack", sizeof(ibdev->node_desc));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, dev->netdev->dev_addr);
+	/* dev.parent stays unset, or udev would rename the device after its PCI slot. */
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->ceq_count;
 	ibdev->local_dma_lkey = dev->caps.dma_lkey;
@@ -152,6 +153,8 @@ static void erdma_stop(struct erdma_function *func)
 
 		erdma_halt(dev);
 		ib_dispatch_event(&event);
+		/* The core delivers it from there, to consumers that have not left yet. */
+		flush_workqueue(ib_wq);
 	}
 
 	erdma_parent_detach(dev);

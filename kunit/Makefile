@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-$(CONFIG_HCA_COMMON_KUNIT_TEST) += common/
+obj-$(CONFIG_HCA_ERDMA_KUNIT_TEST) += erdma/
 
 include $(src)/../drivers/flags.mk

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Loading, unbinding, and losing the network interface."""
+
+import pytest
+from puppet import Async, Cm, Puppet, exchange, pair
+from watching import adapter_binding, adapter_path, binding, census, eventually
+
+from lab import paths
+
+
+def devices(host):
+    return host.run("ls /sys/class/infiniband").stdout.split()
+
+
+def test_modprobe_pulls_in_the_common_module(rig):
+    """The device's modalias is all that udev knows."""
+    alias = rig.host.run(f"cat {adapter_path(rig.host)}/modalias").stdout.strip()
+    rig.host.unload_driver()
+    rig.host.run("[ ! -e /sys/module/hca_common ]")
+    assert not any(census(rig.host).values())
+    rig.host.run(["modprobe", alias])
+    rig.host.wait_for_port()
+    assert rig.host.run("ls /sys/module/hca_common/holders").stdout.split() == [rig.adapter.module]
+
+
+@pytest.mark.rig(peer="ours", needs="cm disassociate", providers=True)
+def test_unbind_with_open_contexts(rig):
+    own, other = pair(rig)
+    exchange(own, other)
+    sink = own.puppet.region()
+    unbind, bind = adapter_binding(rig.host)
+
+    rig.host.run(unbind)
+    assert own.puppet.next_async()[0] == Async.DEVICE_FATAL
+    own.puppet.next_cm(Cm.DEVICE_REMOVAL)
+    assert own.puppet.pinned_kib() == 0 and not any(census(rig.host).values())
+    with pytest.raises(OSError):
+        own.puppet.region()
+
+    # To the peer's connection manager, the old QP's number is taken until it lets go.
+    other.puppet.exit()
+
+    # The doorbells that the process still has mapped must not reach the next binding.
+    rig.host.run(bind)
+    rig.host.wait_for_port()
+    exchange(*pair(rig))
+    doorbells = rig.host.model.command("counters")["counters"]["doorbells"]["rq"]
+    own.receive(sink)
+    assert rig.host.model.command("counters")["counters"]["doorbells"]["rq"] == doorbells
+    own.puppet.exit()
+
+
+@pytest.mark.rig(peer="ours", module="erdma")
+def test_network_interface_goes_and_returns(rig):
+    process = Puppet(rig.host)
+    unbind, bind = binding(rig.host, f"/sys/class/net/{rig.host.netdev}/device")
+    rig.host.run(unbind)
+    eventually(lambda: devices(rig.host), [])
+    while process.next_async()[0] != Async.DEVICE_FATAL:
+        pass
+
+    rig.host.run(bind)
+    rig.host.run([str(paths.SOURCE / "tools/lab/guest/setup"), "network"])
+    rig.host.wait_for_port()
+    exchange(*pair(rig))

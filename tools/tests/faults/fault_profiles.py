@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the fault tests must know of a driver and its model. One entry in PROFILES adds one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Profile:
+    # By command, the kind of object that the device keeps if it refuses, with no reset to follow
+    kept_if_refused: Mapping[str, str]
+    # By kind of entry that the model can corrupt, the workload that has the driver read it:
+    # "kernel", "verbs", "probe", or "events" for those that the model writes only when told to
+    entry_readers: Mapping[str, str]
+    # The fields that tell a new entry from an old one
+    phase_fields: tuple[str, ...]
+    # Those of a completion that do not say which request it is for
+    content_fields: tuple[str, ...]
+    # The model's types of event, and the kinds of object that they can name
+    events: tuple[str, ...]
+    event_targets: tuple[str, ...]
+    # A command of the "verbs" workload after which the driver frees memory
+    destroy_command: str
+    # The interrupt vector of command replies
+    command_vector: int
+    # By kind of object, the violation for ringing number {} when it no longer exists
+    stale_doorbells: Mapping[str, str]
+    # MPA: the revision, and the bytes after the header that its length field does not count
+    mpa_revision: int = 1
+    mpa_extension: int = 0
+
+
+# By the name of the driver's module
+PROFILES = {
+    "erdma": Profile(
+        kept_if_refused={"FREE_DB": "db_sets", "DESTROY_AH": "ahs"},
+        entry_readers={"cqe": "kernel", "ceqe": "kernel", "command_eqe": "verbs", "stats": "verbs",
+                       "reply": "probe", "aeqe": "events"},
+        phase_fields=("owner",),
+        content_fields=("opcode", "imm_or_key", "length", "ud"),
+        events=("qp-fatal", "qp-rq", "qp-access", "cq-error", "other", "completion"),
+        event_targets=("qps", "cqs"),
+        destroy_command="DESTROY_QP", command_vector=0,
+        stale_doorbells={"qps": "doorbell-queue: [sr]q {} does not exist",
+                         "cqs": "doorbell-queue: cq {} does not exist"},
+        mpa_revision=129, mpa_extension=8),
+}

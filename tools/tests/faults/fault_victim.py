@@ -1,0 +1,307 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The host that faults are done to: its workloads, its recovery, and what it must not leak."""
+
+import itertools
+import os
+import random
+import re
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from fault_profiles import PROFILES
+from rigs import program
+
+HERE = Path(__file__).parent
+SEED = int(os.environ.get("HCA_SEED", "1"))
+# Nothing is timed. Whatever takes longer than this is taken to hang.
+HANG_SECONDS = 240
+
+# The outcomes of programs/link.h
+OK, FAILED = 0, 1
+
+CLIENT = "/sys/kernel/debug/fault_client"
+_KMEMLEAK = "/sys/kernel/debug/kmemleak"
+# kmemleak overlooks younger objects.
+_KMEMLEAK_AGE_SECONDS = 5
+
+
+def on_debug(**wish):
+    """A debug guest needs a CPU to itself, so it gets a peer only if the test asks for one."""
+    return pytest.mark.rig(kernel="debug", **{"peer": "none"} | wish)
+
+
+def on_each_kernel(**wish):
+    """Joins the other tests' boots, and with --all runs on the debug kernel too."""
+    return lambda test: on_debug(long=True, **wish)(pytest.mark.rig(**wish)(test))
+
+
+def guest_program(*names):
+    return program(*(HERE / "programs" / name for name in names))
+
+
+def sample(items, count, topic):
+    """Some of `items`, in their order. The choice depends on the seed and on `topic`."""
+    items = list(items)
+    chosen = random.Random(f"{SEED} {topic}").sample(range(len(items)), min(count, len(items)))
+    return [items[i] for i in sorted(chosen)]
+
+
+def eventually(observe, good=bool, what="", seconds=HANG_SECONDS):
+    """Return the first observation that is good."""
+    deadline = time.monotonic() + seconds
+    while not good(seen := observe()):
+        assert time.monotonic() < deadline, f"{what}: still {seen}"
+        time.sleep(0.2)
+    return seen
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    # How many allocations short of the failing one it ended
+    left: int
+    text: str
+
+    @property
+    def ok(self):
+        return self.status == OK
+
+
+class Worker:
+    """programs/worker.c in a guest."""
+
+    def __init__(self, host):
+        self.job = host.start([guest_program("worker.c", "link.c")], stdin=True)
+        self._tags = itertools.count()
+
+    def start(self, *words, nth=0, background=True):
+        """Return a ticket for wait()."""
+        tag = f"{'&' if background else ''}{next(self._tags)}"
+        since = len(self.job.stdout)
+        self.job.write(f"{tag} {nth} {' '.join(map(str, words))}\n".encode())
+        return tag, since
+
+    def output(self, ticket):
+        return self.job.stdout[ticket[1]:]
+
+    def ended(self, ticket):
+        return f" #{ticket[0]}\n" in self.output(ticket)
+
+    def wait(self, ticket, seconds=HANG_SECONDS):
+        self.job.wait_for_output(f" #{ticket[0]}\n", seconds)
+        end = re.search(rf"(\d+) (\d+) #{ticket[0]}\n", self.output(ticket))
+        text = re.sub(r"(?m)^\d+ \d+ #&\d+\n", "", self.output(ticket)[:end.start()])
+        return Outcome(int(end[1]), int(end[2]), text.strip())
+
+    def attempt(self, *words, nth=0):
+        """Run an operation that may fail, but may neither crash nor see wrong data."""
+        outcome = self.wait(self.start(*words, nth=nth, background=False))
+        assert outcome.status in (OK, FAILED), f"{words}: {outcome}"
+        return outcome
+
+    def do(self, *words):
+        outcome = self.attempt(*words)
+        assert outcome.ok, f"{words}: {outcome}"
+        return outcome.text
+
+
+class Victim:
+    """A context that ends by showing that traffic works, and that nothing has leaked."""
+
+    def __init__(self, rig):
+        self.rig = rig
+        self.host = rig.host
+        self.model = rig.host.model
+        self.profile = PROFILES[rig.adapter.module]
+        self.worker = Worker(self.host)
+        self.do = self.worker.do
+        self.driver_folder = f"/sys/bus/pci/drivers/{rig.adapter.module}"
+        self.function = Path(self.do("list", f"{self.driver_folder}/0000:*")).name
+        self.function_folder = f"/sys/bus/pci/devices/{self.function}"
+        self._log_start = len(self.host.kernel_log())
+        self._has_client = False
+        self._baseline = None
+
+    def __enter__(self):
+        self._baseline = self.holdings()
+        return self
+
+    def __exit__(self, error, *_):
+        if not error:
+            self.recover()
+            self.assert_no_leaks()
+
+    # Workloads
+
+    def operation(self, name):
+        """The worker's request for a workload, or for "unbind"."""
+        if name == "kernel":
+            return self.client("once")
+        return {"verbs": ("verbs", self.host.addr),
+                "probe": ("write", f"{self.driver_folder}/bind", self.function),
+                "unbind": ("write", f"{self.driver_folder}/unbind", self.function)}[name]
+
+    def client(self, mode):
+        """The worker's request for a run of client/fault_client.c."""
+        if not self._has_client:
+            self.do("insmod", self.rig.module(HERE / "client"))
+            self._has_client = True
+        return "write", CLIENT, mode, self.host.addr
+
+    def attempt(self, name, nth=0):
+        return self.worker.attempt(*self.operation(name), nth=nth)
+
+    def run(self, name):
+        self.do(*self.operation(name))
+
+    def aim_allocation_faults(self):
+        """Count only what is allocated or copied by the driver, or by what it calls.
+
+        The depth reaches the allocators behind the DMA API, but not all that the core's
+        clients do when a device is registered.
+        """
+        names = f"{self.rig.adapter.module}|hca_common"
+        spans = [(int(start, 16), int(start, 16) + int(size)) for size, start in re.findall(
+            rf"(?m)^(?:{names}) (\d+) .* (0x\w+)", self.do("read", "/proc/modules"))]
+        aim = {"require_start": hex(min(spans)[0]), "require_end": hex(max(spans)[1]),
+               "stacktrace_depth": 12, "verbose": 0}
+        self.set_injector("failslab", ignore_gfp_wait=0, **aim)
+        self.set_injector("fail_page_alloc", ignore_gfp_wait=0, min_order=0, **aim)
+        self.set_injector("fail_usercopy", **aim)
+
+    def set_injector(self, injector, **settings):
+        for name, value in settings.items():
+            self.do("write", f"/sys/kernel/debug/{injector}/{name.replace('_', '-')}", value)
+
+    # Observations
+
+    def log(self):
+        """What the kernel has said since this was made."""
+        return "\n".join(self.host.kernel_log()[self._log_start:])
+
+    def counters(self, group):
+        return Counter(self.model.command("counters")["counters"].get(group, {}))
+
+    def resets(self):
+        return self.counters("resets").total()
+
+    def struck(self):
+        return sum(fault["struck"] for fault in self.model.command("faults")["faults"])
+
+    def objects(self):
+        return self.model.command("objects")["objects"]
+
+    def is_bound(self):
+        return bool(self.do("list", f"{self.driver_folder}/{self.function}"))
+
+    def is_active(self):
+        return "ACTIVE" in self.do("read", "/sys/class/infiniband/*/ports/1/state")
+
+    # Recovery
+
+    def recover(self):
+        """End all faults, and wait until traffic works with no help from outside."""
+        self.model.command("clear-faults")
+        eventually(lambda: self.attempt("verbs"), lambda seen: seen.ok, "traffic does not recover")
+
+    def rebind(self):
+        if self.is_bound():
+            self.run("unbind")
+        self.run("probe")
+
+    # Leaks
+
+    def device_holdings(self):
+        """The model's objects by kind, and the DMA mappings that the IOMMU has told it of."""
+        reply = self.model.command("objects")
+        return Counter(dma_maps=reply["dma_maps"],
+                       **{kind: len(objects) for kind, objects in reply["objects"].items()})
+
+    def holdings(self):
+        self.do("read", "/proc/sys/vm/stat_refresh")
+        pins = dict(re.findall(r"nr_foll_pin_(\w+) (\d+)", self.do("read", "/proc/vmstat")))
+        held = self.device_holdings()
+        held["pinned_pages"] = int(pins["acquired"]) - int(pins["released"])
+        return held
+
+    def excuse(self, kind):
+        """Allow the device one more object of a kind."""
+        self._baseline[kind] += 1
+
+    def leaks(self):
+        return dict(self.holdings() - self._baseline)
+
+    def assert_no_leaks(self):
+        # The connection managers let go of some things only after a while.
+        eventually(self.leaks, lambda leaks: not leaks, "leaked", seconds=90)
+
+    def assert_device_released(self):
+        """The device has no object left, and none of its memory stays mapped."""
+        assert not +Counter({kind: len(found) for kind, found in self.objects().items()})
+        if self.host.spec.strict_iommu:
+            assert self.device_holdings()["dma_maps"] == 0
+
+    def kmemleak(self):
+        """A report for each object that was lost since the boot. Only the second scan tells."""
+        self.do("write", _KMEMLEAK, "scan")
+        time.sleep(_KMEMLEAK_AGE_SECONDS)
+        self.do("write", _KMEMLEAK, "scan")
+        return self.do("read", _KMEMLEAK).split("unreferenced object")[1:]
+
+
+class Load:
+    """Checked traffic from a process and from a kernel consumer, until something stops it."""
+
+    def __init__(self, victim):
+        self._victim = victim
+        self._worker = worker = victim.worker
+        self._log_start = len(victim.log())
+        self._kernel = worker.start(*victim.client("stream"))
+        self._await_start(self._kernel, lambda: "fault_client: streaming" in self._log())
+        others = self._queues()
+        self._user = worker.start("stream", victim.host.addr)
+        self._await_start(self._user, self._pid)
+        self._user_queues = self._queues() - others
+
+    def _await_start(self, ticket, started):
+        eventually(lambda: started() or self._worker.ended(ticket), what="the load does not start")
+        assert started(), self._worker.output(ticket)
+
+    def _queues(self):
+        objects = self._victim.objects()
+        return {(kind, found["id"]) for kind in objects for found in objects[kind]}
+
+    def _log(self):
+        return self._victim.log()[self._log_start:]
+
+    def _pid(self):
+        return re.search(r"streaming (\d+)\n", self._worker.output(self._user))
+
+    def kernel_end(self):
+        """Wait for the consumer, all of whose requests must have completed exactly once.
+
+        Return whether it saw the fatal event, and how many were flushed before it drained.
+        """
+        outcome = self._worker.wait(self._kernel)
+        assert outcome.ok, outcome
+        fatal, flushed = re.search(r"stopped: fatal=(\d) flushed=(\d+)", self._log()).groups()
+        return fatal == "1", int(flushed)
+
+    def user_end(self):
+        """Wait for the process to notice. It keeps its context open until this kills it."""
+        eventually(lambda: self._worker.output(self._user),
+                   lambda text: "stopped: " in text or self._worker.ended(self._user),
+                   "the process does not notice")
+        self._victim.do("kill", self._pid()[1])
+        assert self._worker.wait(self._user).status == 128 + 9
+        assert [text for text in self._victim.model.new_violations()
+                if not self._is_users_doorbell(text)] == []
+
+    def _is_users_doorbell(self, violation):
+        """The core destroys a process's queues first, and takes its doorbells away only then."""
+        patterns = self._victim.profile.stale_doorbells
+        return any(re.fullmatch(patterns[kind].format(number), violation)
+                   for kind, number in self._user_queues if kind in patterns)

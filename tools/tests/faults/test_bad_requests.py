@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a user may throw at the uverbs device."""
+
+import errno
+
+from fault_victim import SEED, Victim, guest_program, on_each_kernel
+
+ROUNDS = 20
+
+
+@on_each_kernel(needs="cm")
+def test_fuzzed_requests(rig):
+    with Victim(rig) as victim:
+        resets, before = victim.resets(), victim.counters("commands")
+        result = rig.host.run([guest_program("fuzz.c", "mangle.c"), str(SEED), str(ROUNDS)],
+                              timeout=120 + 30 * ROUNDS)
+        sent, accepted = map(int, result.stdout.split())
+        commands = victim.counters("commands") - before
+        print(f"{sent} damaged requests, {accepted} accepted; commands: {dict(commands)}")
+        # A fuzzer that the core turns away, or that damages nothing, would prove nothing.
+        assert sent / 10 < accepted < sent * 9 / 10
+        assert commands.total() >= 20 * ROUNDS
+        assert victim.resets() == resets, "a user has brought the device down"
+
+
+@on_each_kernel(needs="cm")
+def test_sizes_past_a_limit_are_refused_before_anything_is_pinned(rig):
+    with Victim(rig):
+        rig.host.run("echo 1 >/proc/sys/vm/overcommit_memory")
+        lines = rig.host.run([guest_program("limits.c")]).stdout.splitlines()
+        rig.host.run("echo 0 >/proc/sys/vm/overcommit_memory")
+        results = {name: (int(error), int(pins)) for name, error, pins in map(str.split, lines)}
+        for name in ("within-qp", "within-mr"):
+            error, pins = results.pop(name)
+            assert not error and pins, name
+        for name in ("cq-entries", "cq-vector"):
+            # A provider may put an error of its own in place of the kernel's.
+            error, pins = results.pop(name)
+            assert error and not pins, name
+        assert len(results) == 8
+        assert results == dict.fromkeys(results, (errno.EINVAL, 0))

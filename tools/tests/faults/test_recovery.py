@@ -1,0 +1,231 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The device fails, is reset or goes away under load, and traffic works again without a reboot."""
+
+import re
+from pathlib import Path
+
+import pytest
+from fault_victim import (HANG_SECONDS, Load, Victim, eventually, guest_program, on_debug,
+                          on_each_kernel)
+
+from lab import qemu
+
+KERNEL_CLIENT = "cm kernel-rc"
+SUBSYSTEM = "nqn.2014-08.org.nvmexpress:faults"
+
+
+def command_timeout(victim):
+    victim.model.command("die", how="until-reset")
+    assert not victim.attempt("verbs").ok
+
+
+def function_reset(victim):
+    victim.do("write", f"{victim.function_folder}/reset", 1)
+
+
+def inject_pci_error(victim, name):
+    """The port above the function reports it, and the kernel recovers all that is below."""
+    line = f"pcie_aer_inject_error {qemu.SLOT_ID} {name}"
+    assert victim.host.qmp("human-monitor-command", **{"command-line": line}).startswith("OK")
+
+
+def pci_error(victim, name="MALF_TLP"):
+    inject_pci_error(victim, name)
+    eventually(victim.log, lambda log: "device recovery successful" in log, "no recovery")
+
+
+def nonfatal_pci_error(victim):
+    pci_error(victim, "COMP_TIME")
+
+
+def firmware_ignores_reset(victim):
+    victim.model.command("die", how="until-function-reset")
+    assert not victim.attempt("verbs").ok
+    function_reset(victim)
+
+
+def slow(upset):
+    return pytest.param(upset, marks=pytest.mark.long)
+
+
+def assert_flushed(load):
+    fatal, flushed = load.kernel_end()
+    assert fatal
+    assert flushed >= 2, "each end had a receive outstanding"
+    load.user_end()
+
+
+def upset_under_load(rig, upset):
+    with Victim(rig) as victim:
+        load = Load(victim)
+        resets = victim.resets()
+        upset(victim)
+        assert_flushed(load)
+        assert victim.resets() > resets
+        victim.recover()
+        victim.run("kernel")
+
+
+@on_each_kernel(needs=KERNEL_CLIENT)
+@pytest.mark.parametrize("upset", [pci_error, slow(nonfatal_pci_error), slow(function_reset),
+                                   slow(command_timeout), slow(firmware_ignores_reset)])
+def test_recovers_under_load(rig, upset):
+    upset_under_load(rig, upset)
+
+
+@on_debug(needs=KERNEL_CLIENT)
+def test_recovers_with_the_checkers_watching(rig):
+    upset_under_load(rig, function_reset)
+
+
+class Target:
+    """An NVMe target on the peer, which no fault touches."""
+
+    def __init__(self, rig):
+        self._peer = rig.peer
+        self._port = "/sys/kernel/config/nvmet/ports/9"
+        self._subsystem = f"/sys/kernel/config/nvmet/subsystems/{SUBSYSTEM}"
+        self.address = f"transport=rdma,traddr={rig.peer.addr},trsvcid=4429,nqn={SUBSYSTEM}"
+
+    def __enter__(self):
+        self._peer.run(f"""set -e
+            modprobe nvmet_rdma
+            [ -d /sys/kernel/config/nvmet ] || mount -t configfs config /sys/kernel/config
+            truncate -s 8M /tmp/faults.disk
+            mkdir -p {self._subsystem}/namespaces/1 {self._port}
+            cd {self._subsystem}
+            echo 1 >attr_allow_any_host
+            cd namespaces/1
+            echo 1 >buffered_io; echo /tmp/faults.disk >device_path; echo 1 >enable
+            cd {self._port}
+            echo rdma >addr_trtype; echo ipv4 >addr_adrfam
+            echo $HCA_ADDR >addr_traddr; echo 4429 >addr_trsvcid
+            ln -s {self._subsystem} subsystems""")
+        return self
+
+    def __exit__(self, error, *_):
+        if not error:
+            self._peer.run(f"rm {self._port}/subsystems/* /tmp/faults.disk && "
+                           f"rmdir {self._port} {self._subsystem}/namespaces/1 {self._subsystem}")
+
+
+def connect_disk(victim, target):
+    options = f"{target.address},nr_io_queues=1,queue_size=16,keep_alive_tmo=120"
+    eventually(lambda: victim.worker.attempt("write", "/dev/nvme-fabrics", options),
+               lambda seen: seen.ok, "NVMe does not connect")
+    return eventually(lambda: victim.do("list", "/dev/nvme*n1"), what="no disk appears")
+
+
+@on_each_kernel(peer="ours", needs=KERNEL_CLIENT)
+@pytest.mark.parametrize("upset", [command_timeout, slow(function_reset), slow(pci_error)])
+def test_acknowledged_nvme_writes_survive(rig, upset):
+    journal = guest_program("journal.c")
+    rig.host.run("modprobe nvme_rdma")
+    with Victim(rig) as victim, Target(rig) as target:
+        writer = rig.host.start([journal, "write", connect_disk(victim, target), "7"])
+        writer.wait_for_output("writing")
+        upset(victim)
+        count = re.search(r"acknowledged (\d+)", writer.wait(HANG_SECONDS).stdout)[1]
+
+        # The NVMe host deletes a controller whose device goes, so it has to be told to connect.
+        eventually(lambda: victim.do("list", "/dev/nvme*n1"), lambda disks: not disks, "old disk")
+        victim.recover()
+        result = rig.host.run([journal, "verify", connect_disk(victim, target), "7", count])
+        assert result.stdout == f"verified {min(int(count), 255)}\n"
+        victim.do("write", victim.do("list", "/sys/class/nvme/*/delete_controller"), 1)
+        # The core keeps the CQs that it has lent to NVMe for as long as the device is there.
+        victim.rebind()
+
+
+@pytest.mark.long
+@on_each_kernel(needs="cm")
+@pytest.mark.parametrize("execute", [False, True], ids=["dropped", "unanswered"])
+def test_a_destroy_never_completes(rig, execute):
+    """The model reports memory that is unmapped before the device has let go of it."""
+    with Victim(rig) as victim:
+        resets = victim.resets()
+        victim.model.command("drop-command", name=victim.profile.destroy_command, execute=execute)
+        victim.attempt("verbs")
+        assert victim.struck()
+        assert victim.resets() > resets
+
+
+@on_each_kernel(needs="cm")
+def test_late_replies_and_lost_interrupts_need_no_reset(rig):
+    with Victim(rig) as victim:
+        resets = victim.resets()
+        victim.model.command("delay-command", name=victim.profile.destroy_command, ms=500)
+        victim.model.command("lose-interrupt", vector=victim.profile.command_vector, count=3)
+        victim.run("verbs")
+        assert victim.struck() >= 2
+        assert victim.resets() == resets
+
+
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+def test_unbind_under_load(rig):
+    with Victim(rig) as victim:
+        load = Load(victim)
+        victim.run("unbind")
+        victim.assert_device_released()
+        fatal, _ = load.kernel_end()
+        assert not fatal
+        load.user_end()
+        victim.run("probe")
+
+
+@pytest.mark.long
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+def test_unbind_with_dead_firmware(rig):
+    with Victim(rig) as victim:
+        load = Load(victim)
+        victim.model.command("die", how="firmware")
+        victim.run("unbind")
+        load.kernel_end()
+        load.user_end()
+        victim.model.command("clear-faults")
+        victim.run("probe")
+
+
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+def test_surprise_removal_under_load(rig):
+    with Victim(rig) as victim:
+        load = Load(victim)
+        victim.model.command("die", how="bus")
+        victim.do("write", f"{victim.function_folder}/remove", 1)
+        assert_flushed(load)
+        victim.assert_device_released()
+        victim.model.command("clear-faults")
+        victim.do("write", "/sys/bus/pci/rescan", 1)
+
+
+@pytest.mark.long
+@pytest.mark.wrecks
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+def test_hot_unplug_under_load(rig):
+    victim = Victim(rig)
+    load = Load(victim)
+    rig.host.unplug()
+    load.kernel_end()
+    load.user_end()
+    assert not victim.do("list", "/sys/class/infiniband/*")
+
+
+def network_function(host):
+    """The folder of the network interface's driver, and the name that it is bound by."""
+    device, driver = host.run("cd /sys/class/net/$HCA_NETDEV && readlink -f device device/driver"
+                              ).stdout.split()
+    return driver, Path(device).name
+
+
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+def test_the_network_interface_is_unbound_and_returns(rig):
+    host = rig.host
+    with Victim(rig) as victim:
+        driver, nic = network_function(host)
+        load = Load(victim)
+        victim.do("write", f"{driver}/unbind", nic)
+        load.kernel_end()
+        load.user_end()
+        eventually(lambda: victim.do("list", "/sys/class/infiniband/*"), lambda found: not found)
+        victim.do("write", f"{driver}/bind", nic)
+        host.run(["/lab/src/tools/lab/guest/setup", "network"])

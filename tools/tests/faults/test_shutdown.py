@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The next kernel must not have a device that still writes to the last one's memory."""
+
+import pytest
+from fault_victim import Load, Victim, eventually
+
+from lab.layout import in_guest
+
+pytestmark = [pytest.mark.long, pytest.mark.wrecks]
+
+
+def await_console(host, text):
+    eventually(lambda: text in host.layout.log("console.log").read_text(errors="replace"),
+               what=f"the console does not say {text!r}")
+
+
+def halt_under_load(rig):
+    """Return the objects that the device has once the CPU has stopped."""
+    victim = Victim(rig)
+    Load(victim)
+    victim.worker.start("halt")
+    await_console(rig.host, "System halted")
+    left = {kind: found for kind, found in victim.objects().items() if found}
+    # Nobody is left in the guest to answer the checks that follow a test.
+    rig.lab.stop()
+    return left
+
+
+@pytest.mark.rig(needs="cm kernel-rc")
+def test_halt_leaves_the_device_quiet(rig):
+    assert halt_under_load(rig) == {}
+
+
+@pytest.mark.rig(kernel="latest", needs="cm kernel-rc")
+def test_kexec_leaves_the_device_quiet(rig):
+    host = rig.host
+    victim = Victim(rig)
+    Load(victim)
+    victim.do("kexec-load", in_guest(host.kernel.image), victim.do("read", "/proc/cmdline"))
+    victim.worker.start("kexec")
+    await_console(host, "Starting new kernel")
+    assert not any(victim.objects().values())
+
+    eventually(lambda: host.layout.log("kernel.log").read_text().count("] Linux version "),
+               lambda boots: boots == 2, "the new kernel does not start")
+    host.bring_up()
+    Victim(rig).run("verbs")

@@ -85,6 +85,7 @@ def copy_headers(headers, target):
 
 def configure_for_clang(headers):
     """Debian ships no clang kernel, so take out what only gcc can do from a copy's options."""
+    edit(headers / ".kernelvariables", r"^CC = .*\n|\Z", "")
     config = headers / "include/config/auto.conf"
     edit(config, "^CONFIG_CC_IS_GCC=y", "CONFIG_CC_IS_CLANG=y")
     edit(config, "-Wimplicit-fallthrough=5", "-Wimplicit-fallthrough")

@@ -75,6 +75,7 @@ def main(everything: bool, device: str | None) -> int:
         "Models": lambda: _models("check"),
         "Fuzzers": _fuzzers,
         "Lab": lambda: pytest("tools/lab/tests", *extent),
+        "Benchmark": lambda: pytest("tools/bench/tests"),
         "Guests": lambda: pytest("tools/tests", *selection),
         "KUnit": kunit.run,
     })

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Measure each device with both drivers, print a table, and write build/bench.json."""
+
+import argparse
+import dataclasses
+import json
+
+from lab import builds, entry, paths
+from lab.devices import DEVICES
+from lab.errors import LabError
+from lab.run import fail_on_problems, logs_kept_on_failure
+from lab.session import Host, HostSpec, Lab
+from lab.steps import say
+
+from . import indirect, memory, table
+from .client import CASES, Client
+from .table import Figures, Row
+
+_MODELLED = [name for name, device in DEVICES.items() if device.model]
+_REPORT = paths.SOURCE / "build/bench.json"
+
+
+def _spec(device: str) -> HostSpec:
+    # Without posting, a register write ends only when the model has acted on it. That makes
+    # the counters exact, and keeps the host's speed out of a driver's polling loops.
+    return HostSpec(device, icount=True, trace=False, memory_mb=3072,
+                    kernel_args=("transparent_hugepage=never",),
+                    qemu_args=("-global", "vfio-user-pci.x-no-posted-writes=on"))
+
+
+def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
+    say(f"measuring {host.spec.device}, driver: {driver}")
+    host.use_driver(driver)
+    figures: Figures = {"indirect_calls": indirect.count_for(host),
+                        "idle_memory": memory.idle_bytes(host)}
+    with Client(host) as client:
+        for case in cases:
+            figures |= client.measure(case)
+    return figures
+
+
+def _compare(device: str, cases: list[str]) -> list[Row]:
+    with logs_kept_on_failure() as logs, Lab(_spec(device), logs=logs) as lab:
+        ours = _measure(lab.hosts[0], "ours", cases)
+        if problems := lab.new_problems():
+            raise LabError(problems[0])
+        in_tree = _measure(lab.hosts[0], "in-tree", cases)
+        # The in-tree drivers' violations are the tests' business; a splat voids the figures.
+        lab.hosts[0].model.new_violations()
+        fail_on_problems(lab)
+    return table.rows(device, ours, in_tree)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("--device", choices=_MODELLED)
+    parser.add_argument("--case", choices=CASES, action="append",
+                        help="measure only this, and write no report")
+    options = parser.parse_args()
+    entry.catch_signals()
+
+    indirect.check_method(builds.kernel(HostSpec().kernel))
+    rows = [row for device in ([options.device] if options.device else _MODELLED)
+            for row in _compare(device, options.case or list(CASES))]
+    print(table.render(rows))
+    if not options.case:
+        _REPORT.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=2) + "\n")
+        print(f"The figures are in {paths.for_user(_REPORT)}")
+    return 0
+
+
+if __name__ == "__main__":
+    entry.run(main)

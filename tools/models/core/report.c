@@ -32,8 +32,8 @@ void put_hex(json_object *object, const char *key, const void *bytes, size_t len
 {
 	char *text = zalloc(2 * len + 1);
 
-	for (size_t i = 0; i < len; i++)
-		snprintf(text + 2 * i, 3, "%02x", ((const u8 *)bytes)[i]);
+	for (size_t i = 0; i < 2 * len; i++)
+		text[i] = "0123456789abcdef"[((const u8 *)bytes)[i / 2] >> (i % 2 ? 0 : 4) & 15];
 	put_text(object, key, text);
 	free(text);
 }

@@ -18,3 +18,5 @@ $(O)/%-fuzz: $(O)/fuzz/%.o
 $(O)/roce-fuzz: $(ENGINE) $(O)/roce/tests/rig.o
 $(O)/erdma-device-fuzz $(O)/erdma-handshake-fuzz: $(call objects,$(wildcard erdma/*.c)) \
 	$(filter-out %/main.o,$(SHARED))
+$(O)/mana-device-fuzz: $(call objects,$(wildcard mana/*.c)) $(filter-out %/main.o,$(SHARED))
+$(O)/ether-fuzz: $(call objects,$(wildcard ether/*.c) core/util.c)

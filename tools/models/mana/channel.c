@@ -184,7 +184,7 @@ bool channel_open(const u64 pages[MAILBOX_PAGES], unsigned int vector)
 	struct cq *cq;
 
 	for (int i = 0; i < MAILBOX_PAGES; i++)
-		if (!dma_check(pages[i], MANA_HW_PAGE_SIZE, i <= MAILBOX_CQ, "a ring of the channel"))
+		if (!dma_check(pages[i], MANA_HW_PAGE_SIZE, i <= MAILBOX_CQ, "a channel ring"))
 			return false;
 	function_register(MANA_HW_DEVICE_CHANNEL);
 	page = object_at(KIND_PAGE, MANA_HW_DEVICE_CHANNEL);

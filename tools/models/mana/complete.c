@@ -52,7 +52,8 @@ void complete_stop(struct qp *qp)
 
 	if (sq->rung != sq->released && !sq->failed && !requester->failed &&
 	    !qp->wq[MANA_HW_RC_MEMORY_SQ].failed)
-		post_error(qp, requester, MANA_HW_ERR_RX_DISABLED, qp->progress.acked_psn + 1, NULL);
+		post_error(qp, requester, MANA_HW_ERR_RX_DISABLED, qp->progress.acked_psn + 1,
+			   NULL);
 	if (rq->rung != rq->released && !rq->failed)
 		post_error(qp, rq, MANA_HW_ERR_RX_DISABLED, roce_qp_status(qp->transport).rq_psn,
 			   NULL);
@@ -85,7 +86,7 @@ void complete_arm_psn(struct qp *qp, u32 psn)
 	report_acked(qp);
 }
 
-static void sent(struct qp *qp, union ticket ticket, u32 last_psn)
+static void sent(struct qp *qp, union send_ticket ticket, u32 last_psn)
 {
 	struct wq *sq = &qp->wq[ticket.in_memory_sq ? MANA_HW_RC_MEMORY_SQ : MANA_HW_RC_SQ];
 	struct progress *progress = &qp->progress;
@@ -145,7 +146,7 @@ static enum mana_hw_error local_error(const struct qp *qp, const struct roce_wc 
 	return wc->op == ROCE_OP_LOCAL_INV ? MANA_HW_ERR_MEMORY_TAG : MANA_HW_ERR_TX_DATA_RIGHTS;
 }
 
-static void send_failed(struct qp *qp, union ticket ticket, const struct roce_wc *wc)
+static void send_failed(struct qp *qp, union send_ticket ticket, const struct roce_wc *wc)
 {
 	enum mana_hw_error remote = remote_error(wc->status);
 	enum mana_hw_error error = ticket.error ?: remote ?: local_error(qp, wc);
@@ -227,7 +228,7 @@ static void responder_failed(struct qp *qp, enum mana_hw_error error, const char
 
 void complete_request(void *owner, const struct roce_wc *wc)
 {
-	union ticket ticket = { wc->id };
+	union send_ticket ticket = { wc->id };
 
 	if (wc->status == ROCE_WC_FLUSH_ERR)
 		return;

@@ -4,7 +4,7 @@
 
 #define UNKNOWN_EQE	177
 
-enum event {
+enum event_type {
 	/* For the RDMA driver */
 	EVENT_QP_FATAL,
 	EVENT_COMPLETION,
@@ -33,7 +33,7 @@ static void halt(void)
 		roce_qp_modify(qp->transport, ROCE_QP_ERROR, NULL);
 }
 
-static void post(struct eq *eq, enum event event, u32 value)
+static void post(struct eq *eq, enum event_type event, u32 value)
 {
 	const struct {
 		u8 type;
@@ -55,7 +55,7 @@ static void post(struct eq *eq, enum event event, u32 value)
 	eq_post(eq, entries[event].type, entries[event].data | value);
 }
 
-static u32 read_value(struct request *request, enum event event)
+static u32 read_value(struct request *request, enum event_type event)
 {
 	if (event <= EVENT_OTHER)
 		return request_int(request, "queue", 0, UINT32_MAX, REQUIRED);
@@ -65,7 +65,7 @@ static u32 read_value(struct request *request, enum event event)
 /* The queue need not exist, and is left as it is: a driver must cope with any event. */
 void inject_event(struct request *request)
 {
-	enum event event = request_choice(request, "type", names, REQUIRED);
+	enum event_type event = request_choice(request, "type", names, REQUIRED);
 	u32 value = read_value(request, event);
 	u32 wanted = request_int(request, "count", 1, UINT16_MAX, 1), posted;
 	struct cq *cq = event == EVENT_COMPLETION ? object_at(KIND_CQ, value) : NULL;

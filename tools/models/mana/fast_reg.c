@@ -2,7 +2,8 @@
 /* Fast registration, as the vendor's patch series does it. No released driver has it. */
 #include "mana.h"
 
-#define ATTR_BITS	(MANA_HW_FAST_REG_PAGE_ORDER | MANA_HW_FAST_REG_ACCESS | MANA_HW_FAST_REG_TYPE)
+#define ATTR_BITS	(MANA_HW_FAST_REG_PAGE_ORDER | MANA_HW_FAST_REG_ACCESS | \
+			 MANA_HW_FAST_REG_TYPE)
 #define ALWAYS_SET	(MANA_HW_ACCESS_INVALIDATE | MANA_HW_ACCESS_FAST_REG)
 
 struct payload {
@@ -24,7 +25,8 @@ static bool descriptor_is_valid(const struct mana_hw_fast_reg *descriptor)
 	    field_get(MANA_HW_FAST_REG_TYPE, attrs) != MANA_HW_MR_GVA ||
 	    ~field_get(MANA_HW_FAST_REG_ACCESS, attrs) & ALWAYS_SET ||
 	    !(MANA_HW_PAGE_SIZE << field_get(MANA_HW_FAST_REG_PAGE_ORDER, attrs) & sizes))
-		return refuse("wqe-format", "a fast registration with the attributes %#x, or reserved bits",
+		return refuse("wqe-format",
+			      "a fast registration with the attributes %#x, or reserved bits",
 			      attrs);
 	return true;
 }

@@ -4,9 +4,12 @@
 
 #define WHOLE	GENMASK(31, 0)
 #define WORD(entry, name, offset, mask)	{ entry, name, offset, 4, false, mask }
-#define CQE(name, member, mask)		WORD("cqe", name, offsetof(struct mana_hw_cqe, member), mask)
-#define EQE(entry, name, member, mask)	WORD(entry, name, offsetof(struct mana_hw_eqe, member), mask)
-#define RESULT(name, n)			WORD("reply", name, sizeof(struct mana_hw_reply) + 4 * (n), WHOLE)
+#define CQE(name, member, mask) \
+	WORD("cqe", name, offsetof(struct mana_hw_cqe, member), mask)
+#define EQE(entry, name, member, mask) \
+	WORD(entry, name, offsetof(struct mana_hw_eqe, member), mask)
+#define RESULT(name, n) \
+	WORD("reply", name, sizeof(struct mana_hw_reply) + 4 * (n), WHOLE)
 
 const struct model_field entry_fields[] = {
 	CQE("owner", source, MANA_HW_LAP),

@@ -230,7 +230,7 @@ struct qp {
 };
 
 /* What the engine hands back with a send queue entry's completion. */
-union ticket {
+union send_ticket {
 	u64 id;
 	struct {
 		u64 block : 27;

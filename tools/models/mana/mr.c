@@ -76,7 +76,7 @@ static bool over_region(struct command *cmd, struct mr *mr, __le64 handle, u64 i
 		return false;
 	if (mr->type == MANA_HW_MR_GVA &&
 	    (iova % BIT(pages->shift) != pages->offset || pages->length - 1 > UINT64_MAX - iova))
-		return refuse("mr-layout", "address %#" PRIx64 " for %" PRIu64 " bytes at offset %u",
+		return refuse("mr-layout", "address %#" PRIx64 " for %" PRIu64 " bytes at %u",
 			      iova, pages->length, pages->offset);
 	if (!pages_check_mapped(pages, mr->region.access & WRITES, "an MR's page"))
 		return false;

@@ -129,10 +129,11 @@ static void open_queue(struct qp *qp, const struct plan *plan, enum mana_hw_rc_q
 {
 	const struct role *role = &roles[queue];
 	u32 group = (role->is_sq ? GROUP_OF_SQS : GROUP_OF_RQS) + qp->object.id;
+	u32 id = queue == MANA_HW_RC_RQ ? qp->qpn : group * ROLES + role->number;
+	struct ring ring = ring_make(region_take(plan->regions[queue]), role->name, plan->page);
 
-	qp->wq[queue] = wq_make(ring_make(region_take(plan->regions[queue]), role->name, plan->page),
-				queue == MANA_HW_RC_RQ ? qp->qpn : group * ROLES + role->number,
-				role->is_sq, role->uses_send_cq ? plan->send_cq : plan->recv_cq);
+	qp->wq[queue] = wq_make(ring, id, role->is_sq,
+				role->uses_send_cq ? plan->send_cq : plan->recv_cq);
 }
 
 static struct qp *build(const struct plan *plan)
@@ -182,7 +183,8 @@ static bool rc_flags_are_valid(u64 flags, u32 sqe_size)
 
 	if (flags & ~RC_FLAGS || (fixed ? !is_power_of_2(sqe_size) : sqe_size) ||
 	    sqe_size > MANA_HW_MAX_SQE_SIZE)
-		return refuse("command-field", "an RC QP with the flags %#" PRIx64 " and entries of %u bytes",
+		return refuse("command-field",
+			      "an RC QP with the flags %#" PRIx64 " and entries of %u bytes",
 			      flags, sqe_size);
 	if ((fixed && !settings.plain_sq) ||
 	    (flags & MANA_HW_RC_MSN_IN_WQE && !settings.msn_in_wqe) ||
@@ -255,7 +257,7 @@ static bool destroy(struct command *cmd, bool datagram)
 	if (!adapter_named(cmd, req->adapter) || !qp)
 		return false;
 	trace_id(cmd->record, "qpn", qp->qpn);
-	if ((qp->type == ROCE_QP_UD) != datagram)
+	if (datagram ? qp->type != ROCE_QP_UD : qp->type == ROCE_QP_UD)
 		return refuse("command-field", "QP %u takes the other command to destroy", qp->qpn);
 	return object_destroy(qp);
 }

@@ -75,7 +75,8 @@ static bool layout_is_valid(u64 length, u32 offset, u32 order, u32 total)
 		return refuse("not-offered", "this device has no pages of order %u", order);
 	if (!length || length > INT64_MAX || offset >= page_size ||
 	    howmany(offset + length, page_size) != total)
-		return refuse("mr-layout", "%" PRIu64 " bytes from offset %u, in %u pages of order %u",
+		return refuse("mr-layout",
+			      "%" PRIu64 " bytes from offset %u, in %u pages of order %u",
 			      length, offset, total, order);
 	return true;
 }

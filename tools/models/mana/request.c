@@ -97,20 +97,21 @@ static bool is_next_send(const struct qp *qp, const struct wqe *wqe)
 
 /* A read's buffers are in the requester's RQ, which must have been rung first. */
 static bool take_read(struct qp *qp, const struct wqe *wqe, struct roce_send_wr *wr,
-		      union ticket *ticket)
+		      union send_ticket *ticket)
 {
 	struct wq *sq = &qp->wq[MANA_HW_RC_SQ], *rq = &qp->wq[MANA_HW_RC_READ_RQ];
+	u32 number = LOAD(wqe->ext.read_seq) & READ_SEQ;
 	struct wqe target;
 
 	if (!agrees(sq, wqe, "a list of length", wqe->total, 0) ||
-	    (is_extended(wqe) &&
-	     !agrees(sq, wqe, "read number", LOAD(wqe->ext.read_seq) & READ_SEQ, qp->progress.read)))
+	    (is_extended(wqe) && !agrees(sq, wqe, "read number", number, qp->progress.read)))
 		return false;
 	if (!wq_take(rq, &target))
 		return wqe_refuse(sq, wqe, "is a read, but the requester's RQ is empty");
 	if (target.malformed ||
 	    !agrees(rq, &target, "PSN", LOAD(target.recv.psn), qp->progress.psn) ||
-	    (qp->msn_in_wqe && !agrees(rq, &target, "MSN", LOAD(target.recv.msn), qp->progress.msn)))
+	    (qp->msn_in_wqe &&
+	     !agrees(rq, &target, "MSN", LOAD(target.recv.msn), qp->progress.msn)))
 		return false;
 	qp->progress.read++;
 	ticket->read_blocks = target.size / MANA_HW_BLOCK_SIZE;
@@ -150,7 +151,7 @@ static bool take_operation(const struct qp *qp, const struct wqe *wqe, struct ro
 }
 
 static enum mana_hw_error decode_send(struct qp *qp, const struct wqe *wqe, struct roce_send_wr *wr,
-				      union ticket *ticket)
+				      union send_ticket *ticket)
 {
 	const struct wq *sq = &qp->wq[MANA_HW_RC_SQ];
 	struct progress *progress = &qp->progress;
@@ -257,7 +258,7 @@ static void note_request(const struct qp *qp, const struct wq *wq, const struct 
 bool request_next_send(void *owner, struct roce_send_wr *wr)
 {
 	struct qp *qp = owner;
-	union ticket ticket = {};
+	union send_ticket ticket = {};
 	struct wqe wqe;
 	struct wq *wq;
 

@@ -67,7 +67,7 @@ bool cmd_query_statistics(struct command *cmd)
 	return true;
 }
 
-/* No command undoes this. The next owner binds the port anew, once the last one's queues are gone. */
+/* No command undoes this. The next owner binds it anew, once the last one's queues are gone. */
 bool cmd_bind_vport(struct command *cmd)
 {
 	const struct mana_hw_bind_vport_req *req = request_of(cmd);

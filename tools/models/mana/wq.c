@@ -71,7 +71,7 @@ static u32 buffers_at(const struct wq *wq, enum mana_hw_client_size client)
 	case MANA_HW_CLIENT_24:
 		return wq->is_sq ? sizeof(struct mana_hw_send) : 0;
 	case MANA_HW_CLIENT_40:
-		return wq->is_sq ? sizeof(struct mana_hw_send) + sizeof(struct mana_hw_send_ext) : 0;
+		return wq->is_sq ? MANA_HW_BLOCK_SIZE + sizeof(struct mana_hw_send_ext) : 0;
 	}
 	return 0;
 }

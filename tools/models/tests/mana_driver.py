@@ -343,8 +343,8 @@ class Driver:
                 wq.id = self._word(8 + 4 * position)
         return qp
 
-    def move(self, qp, state, mask=1, peer=0, ip=OWN_IP, mac=MAC, version=3, access=6, psn=FIRST_PSN,
-             dscp=0, retries=7):
+    def move(self, qp, state, mask=1, peer=0, ip=OWN_IP, mac=MAC, version=3, access=6,
+             psn=FIRST_PSN, dscp=0, retries=7):
         path = (gid(OWN_IP)[::-1] + gid(ip)[::-1] + MAC[::-1] + mac[::-1]
                 + struct.pack("<BBBBHHI", 1, 1, 64, dscp, 0xc123, 4791, 0))
         body = (quads(self.adapter, qp.handle, mask)

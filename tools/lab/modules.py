@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import builds, paths
 from .devices import Device
+from .errors import LabError
 from .kernels import Kernel
 from .spec import NO_DRIVER
 from .steps import step

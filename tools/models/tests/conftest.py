@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture
 def executable(request):
-    return request.config.getoption("models") / "erdma-model"
+    return request.config.getoption("models").resolve() / "erdma-model"
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@
 #define MAX_SQ_SIZE		(MAX_WRS * MANA_HW_MAX_SQE_SIZE)
 #define MAX_RQ_SIZE		(MAX_WRS * MANA_HW_MAX_RQE_SIZE)
 #define MAX_RING_SIZE		(1 << 28)
-#define MAX_READS		64
+#define MAX_READS		128
 #define MAX_ADDRESSES		64
 #define MAX_FRAME		9014
 #define VPORT_TX_OFFSET		7

@@ -20,9 +20,18 @@ static inline struct gdma_queue *hca_mana_create_eq(struct gdma_dev *gd,
 	return err ? ERR_PTR(err) : eq;
 }
 #else
-/* No device of this kernel gets as far as calling these, and none is exported. */
-#define hca_mana_create_eq(gd, spec, vector)	((struct gdma_queue *)ERR_PTR(-EOPNOTSUPP))
-#define mana_gd_destroy_queue(gc, queue)	((void)(gc))
+/* No device of this kernel gets as far as calling these, which it does not export. */
+static inline struct gdma_queue *hca_mana_create_eq(struct gdma_dev *gd,
+						    struct gdma_queue_spec *spec, int vector)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static inline void hca_mana_destroy_queue(struct gdma_context *gc, struct gdma_queue *queue)
+{
+}
+
+#define mana_gd_destroy_queue hca_mana_destroy_queue
 #endif
 
 /*
@@ -69,7 +78,13 @@ static inline void mana_gd_put_gic(struct gdma_context *gc, bool exclusive, int 
 #endif
 
 #ifndef HCA_HAVE_MANA_CFG_VPORT_CHECK
-#define mana_cfg_vport(port, pdn, doorbell, check) mana_cfg_vport(port, pdn, doorbell)
+static inline int hca_mana_cfg_vport(struct mana_port_context *port, u32 pdn, u32 doorbell,
+				     bool check_channels)
+{
+	return mana_cfg_vport(port, pdn, doorbell);
+}
+
+#define mana_cfg_vport hca_mana_cfg_vport
 #endif
 
 #ifdef HCA_HAVE_MANA_PORT_EQS

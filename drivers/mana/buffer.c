@@ -42,7 +42,8 @@ static int mana_ib_describe_umem(struct mana_ib_dev *dev, struct mana_ib_buffer 
 		return -EINVAL;
 
 	err = mana_ib_cmd_begin_region(dev, &list, umem->length,
-				       ib_umem_dma_offset(umem, page_size), ilog2(page_size), pages);
+				       ib_umem_dma_offset(umem, page_size), ilog2(page_size),
+				       pages);
 	if (err)
 		return err;
 

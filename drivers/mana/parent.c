@@ -120,7 +120,7 @@ static int mana_ib_open_eq(struct mana_ib_dev *dev, u32 index)
 {
 	struct mana_ib_parent *parent = &dev->parent;
 	int vector = mana_ib_eq_vector(parent, index);
-	struct gdma_queue_spec spec __maybe_unused = {
+	struct gdma_queue_spec spec = {
 		.type = GDMA_EQ,
 		.queue_size = EQ_SIZE,
 		.eq.callback = index ? NULL : mana_ib_on_error_event,

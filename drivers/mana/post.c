@@ -92,7 +92,10 @@ static int mana_ib_post_to_closed(struct mana_ib_kernel_wq *wq, u64 wr_id)
 		return -ENOMEM;
 
 	/* No acknowledgment can reach a PSN that has not been sent. */
-	*request = (struct mana_ib_request) { .wr_id = wr_id, .psn = READ_ONCE(wq->qp->kernel.psn) };
+	*request = (struct mana_ib_request) {
+		.wr_id = wr_id,
+		.psn = READ_ONCE(wq->qp->kernel.psn),
+	};
 	mana_ib_commit(wq);
 	mana_ib_kernel_qp_flush(wq->qp);
 	return 0;

@@ -2,4 +2,4 @@
 /* The Ethernet driver registers the RDMA device, and gives it an auxiliary device. */
 #include <net/mana/mana.h>
 
-static_assert(sizeof(&mana_rdma_probe));
+static_assert(sizeof(mana_rdma_probe(NULL)));

@@ -21,6 +21,13 @@ FEATURES = {
     "kernel-rc": "RC with fast registration for kernel clients",
     "counters": "hardware counters",
     "disassociate": "unbinding with open contexts",
+    "user-rc": "RC for processes",
+    "user-errors": "error completions or flushing for processes",
+    "inline": "inline data",
+    "solicited": "arming for solicited completions alone",
+    "global-rkey": "remote access to a DMA region",
+    "ud-immediate": "immediate data in datagrams",
+    "user-windows": "memory windows, device memory or dma-buf",
 }
 
 
@@ -33,6 +40,8 @@ class Adapter:
     # The kernel's software device for the same wire, if the wire is a standard one
     software_peer: str | None = None
     kernels: tuple[str, ...] = ROTATION
+    # By release of rdma-core, what its provider lacks
+    provider_lacks: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # The default of each model setting that a test may change
     settings: Mapping[str, str] = field(default_factory=dict)
     # By kernel series, the settings without which the in-tree driver cannot run
@@ -66,12 +75,20 @@ def _set(names: str = "") -> frozenset[str]:
     return frozenset(names.split())
 
 
-_ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate")
+_ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc user-errors inline "
+                       "solicited global-rkey")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
 }
 _ERDMA_VIOLATIONS: dict[str, str] = {}
+
+_MANA_SETTINGS = {
+    "rdma": "on", "huge-pages": "on", "error-cqes": "on", "device-counters": "on",
+    "msn-in-wqe": "on", "fmr-metadata": "on", "extended-wqe": "on", "plain-sq": "on",
+    "newer-versions": "serve", "retries": "long", "hold-datagrams": "off",
+    "trace-data-path": "off",
+}
 
 ADAPTERS = {adapter.name: adapter for adapter in (
     Adapter("erdma-iwarp", _ERDMA_FEATURES | _set("iwarp"),
@@ -81,9 +98,19 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             # 6.1 has no REFLUSH command, so its ib_drain_qp() would wait for ever.
             in_tree_settings={"6.1": {"flush-on-doorbell": "on"}},
             in_tree_violations=_ERDMA_VIOLATIONS),
-    Adapter("erdma-roce", _ERDMA_FEATURES | _set("roce ipv6 kernel-ud"),
+    Adapter("erdma-roce", _ERDMA_FEATURES | _set("roce ipv6 kernel-ud ud-immediate"),
             in_tree_lacks={"latest": _set(), "6.12": _set("cm kernel-ud")},
             software_peer="rxe",
             settings=_ERDMA_SETTINGS,
             in_tree_violations=_ERDMA_VIOLATIONS),
+    # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
+    Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
+                         "user-errors user-windows"),
+            in_tree_lacks={"latest": _set("kernel-rc"),
+                           "6.12": _set("cm kernel-rc kernel-ud counters user-errors")},
+            software_peer="rxe",
+            kernels=("6.12", "latest"),
+            provider_lacks={"44": _set("cm user-rc user-errors user-windows"),
+                            "56": _set("user-windows")},
+            settings=_MANA_SETTINGS),
 )}

@@ -22,6 +22,8 @@ class Wish:
     driver: str = "ours"
     # "any" is for a test that needs one host: it joins the pair that other tests boot.
     peer: str = "any"
+    # The peer's device, if it is another vendor's
+    peer_device: str | None = None
     # Features without which the test is skipped, and those without which it makes no sense
     needs: str = ""
     only: str = ""
@@ -64,6 +66,11 @@ class Plan:
         return builds.series(self.kernel)
 
     @property
+    def features(self) -> frozenset[str]:
+        """What the adapter has with this provider."""
+        return self.adapter.features - self.adapter.provider_lacks.get(self.rdma_core, frozenset())
+
+    @property
     def is_tallied(self) -> bool:
         """Whether a pass counts towards counts.json: every run of this series includes it."""
         return (not self.wish.kernel and self.kernel == self.series
@@ -75,7 +82,8 @@ class Plan:
         if self.rdma_core != RDMA_CORES[0]:
             parts.insert(2, f"core{self.rdma_core}")
         if self.wish.peer not in ("any", "none"):
-            parts.append(f"to-{self._peer_device if self._soft else self.wish.peer}")
+            foreign = self._soft or self.wish.peer_device
+            parts.append(f"to-{self._peer_device if foreign else self.wish.peer}")
         return "-".join(parts)
 
     @property
@@ -84,7 +92,9 @@ class Plan:
 
     @property
     def _peer_device(self) -> str:
-        return self.adapter.software_peer or "software" if self._soft else self.adapter.name
+        if self._soft:
+            return self.adapter.software_peer or "software"
+        return self.wish.peer_device or self.adapter.name
 
     @property
     def drivers(self) -> tuple[str, str | None]:
@@ -111,6 +121,9 @@ class Plan:
         needs = frozenset(self.wish.needs.split())
         if self._soft and not self.adapter.software_peer:
             return f"{self.adapter.name} has no standard wire"
+        if lacking := sorted(needs & self.adapter.provider_lacks.get(self.rdma_core, frozenset())):
+            return (f"the provider of rdma-core {self.rdma_core} for {self.adapter.name} "
+                    f"has no {FEATURES[lacking[0]]}")
         return (self.adapter.why_not(self.wish.driver, self.series, needs)
                 or self.adapter.why_not(self.wish.peer, "latest", needs))
 

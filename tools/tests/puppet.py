@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A process in a guest that makes verbs and rdma_cm calls for a test: programs/puppet.c."""
 
+import errno
 import os
 import queue
 import re
@@ -11,10 +12,11 @@ from typing import NamedTuple
 
 from rigs import program
 from stock import PORTS
+from watching import rdma
 
 from lab.session import Host
 
-_SOURCES = ("puppet.c", "puppet_verbs.c", "puppet_cm.c")
+SOURCES = ("puppet.c", "puppet_verbs.c", "puppet_cm.c")
 
 PAGE = 4096
 # How long to wait for what must come, and for what must not
@@ -64,10 +66,13 @@ class Puppet:
     def __init__(self, host: Host, uid: int = 0) -> None:
         self.host = host
         self._output: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self.job = host.start([program(*_SOURCES)], stdin=True, stdout=self._output.put)
+        self.job = host.start([self.executable()], stdin=True, stdout=self._output.put)
         if uid:
             self.setuid(uid)
         self.pid, self.pd_handle = self.open(host.dev)
+
+    def executable(self) -> str:
+        return program(*SOURCES)
 
     def call(self, name: str, *arguments: int | str) -> list[int]:
         words = (word if isinstance(word, str) else str(int(word)) for word in arguments)
@@ -181,12 +186,19 @@ class End:
         return self.completion().status
 
     def state(self) -> State:
-        return State(self.puppet.query_qp(self.qp)[0])
+        try:
+            return State(self.puppet.query_qp(self.qp)[0])
+        except OSError as error:
+            if error.errno != errno.EOPNOTSUPP:
+                raise
+        # The provider has no such verb, so the driver is asked through netlink.
+        qp, = rdma(self.puppet.host, f"resource show qp lqpn {self.qpn}")
+        return State[qp["state"]]
 
 
 def both(rig) -> list[Puppet]:
     """A puppet on the host and one on the peer. Starting one takes longer than most tests."""
-    program(*_SOURCES)
+    program(*SOURCES)
     with ThreadPoolExecutor() as pool:
         return list(pool.map(Puppet, (rig.host, rig.peer)))
 

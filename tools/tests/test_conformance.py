@@ -28,7 +28,7 @@ def vocabulary(rig, driver):
     rig.host.unload_driver()
     start = len(model.trace())
     rig.host.load_driver()
-    workload.run(rig)
+    workload.run(rig, without=rig.adapter.in_tree_lacks[rig.plan.series])
     rig.host.unload_driver()
     lines = {describe(record, differences.PLACEMENT.get(rig.adapter.module, {}))
              for record in model.trace()[start:] if record["type"] in SENT_BY_DRIVER}
@@ -37,7 +37,7 @@ def vocabulary(rig, driver):
     return lines
 
 
-@pytest.mark.rig(driver="in-tree", peer="in-tree", needs="cm atomics")
+@pytest.mark.rig(driver="in-tree", peer="in-tree", needs="cm counters")
 def test_same_vocabulary(rig):
     ours, theirs = vocabulary(rig, "ours"), vocabulary(rig, "in-tree")
     assert {line.split()[0] for line in ours} == set(SENT_BY_DRIVER)

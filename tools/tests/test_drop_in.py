@@ -65,7 +65,8 @@ def appearance(rig, driver):
 
 @pytest.mark.rig(driver="in-tree")
 def test_same_appearance(rig):
-    if lacking := rig.adapter.in_tree_lacks[rig.plan.series]:
+    # Kernel RC shows only in a few limits, which differences.py can list.
+    if lacking := rig.adapter.in_tree_lacks[rig.plan.series] - {"kernel-rc"}:
         pytest.skip(f"no reference: {rig.adapter.why_not('in-tree', rig.plan.series, lacking)}")
     ours, theirs = appearance(rig, "ours"), appearance(rig, "in-tree")
     (rig.logs / "appearance.json").write_text(json.dumps([theirs, ours], indent=1))

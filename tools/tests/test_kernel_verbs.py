@@ -14,10 +14,25 @@ def ours_and_reference(needs):
 
 
 @ours_and_reference(RC)
-@pytest.mark.parametrize("case", ["send", "inline", "rdma", "invalidate", "fresh_key", "dma_mr",
-                                  "notify", "flush", "drain"])
+@pytest.mark.parametrize("case", ["send", "rdma", "invalidate", "fresh_key", "notify", "flush",
+                                  "drain"])
 def test_connected(rig, case):
     assert verdict(rig, case) == "ok"
+
+
+@ours_and_reference(f"{RC} inline")
+def test_inline_data(rig):
+    assert verdict(rig, "inline") == "ok"
+
+
+@ours_and_reference(f"{RC} global-rkey")
+def test_remote_access_to_all_memory(rig):
+    assert verdict(rig, "dma_mr") == "ok"
+
+
+@ours_and_reference(f"{RC} solicited")
+def test_solicited_events(rig):
+    assert verdict(rig, "solicited") == "ok"
 
 
 @ours_and_reference(f"{RC} atomics")
@@ -26,6 +41,11 @@ def test_atomics(rig):
 
 
 @ours_and_reference(f"{RC} kernel-ud")
+def test_plain_datagrams(rig):
+    assert verdict(rig, "plain_datagram") == "ok"
+
+
+@ours_and_reference(f"{RC} kernel-ud ud-immediate")
 def test_datagrams(rig):
     assert verdict(rig, "datagram") == "ok"
 

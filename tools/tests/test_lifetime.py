@@ -3,7 +3,7 @@
 
 import pytest
 from puppet import Async, Cm, Puppet, exchange, pair
-from watching import adapter_binding, adapter_path, binding, census, eventually
+from watching import adapter_binding, adapter_path, binding, driver_objects, eventually
 
 from lab import paths
 
@@ -17,7 +17,7 @@ def test_modprobe_pulls_in_the_common_module(rig):
     alias = rig.host.run(f"cat {adapter_path(rig.host)}/modalias").stdout.strip()
     rig.host.unload_driver()
     rig.host.run("[ ! -e /sys/module/hca_common ]")
-    assert not any(census(rig.host).values())
+    assert not driver_objects(rig.host)
     rig.host.run(["modprobe", alias])
     rig.host.wait_for_port()
     assert rig.host.run("ls /sys/module/hca_common/holders").stdout.split() == [rig.adapter.module]
@@ -33,7 +33,7 @@ def test_unbind_with_open_contexts(rig):
     rig.host.run(unbind)
     assert own.puppet.next_async()[0] == Async.DEVICE_FATAL
     own.puppet.next_cm(Cm.DEVICE_REMOVAL)
-    assert own.puppet.pinned_kib() == 0 and not any(census(rig.host).values())
+    assert own.puppet.pinned_kib() == 0 and not driver_objects(rig.host)
     with pytest.raises(OSError):
         own.puppet.region()
 

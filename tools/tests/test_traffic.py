@@ -46,7 +46,7 @@ def test_rping_ipv6(rig):
         stock.rping(client, server, ipv6=True)
 
 
-@rigs(REFERENCE, OURS, *MIXED, only="roce")
+@rigs(REFERENCE, OURS, *MIXED, only="roce", needs="user-rc")
 @pytest.mark.parametrize("ipv6", [False, True], ids=["ipv4", "ipv6"])
 def test_connecting_without_rdma_cm(rig, ipv6):
     stock.rc_pingpong(rig.host, rig.peer, ipv6)

@@ -65,6 +65,10 @@ def test_completion_events(rig):
     arrive()
     assert_no_event(own)
 
+    if "solicited" not in rig.adapter.features:
+        with pytest.raises(OSError):
+            own.puppet.arm(own.cq, True)
+        return
     own.puppet.arm(own.cq, True)
     arrive()
     assert_no_event(own)
@@ -90,7 +94,7 @@ def test_ring_sizes(rig, depth):
         exchange(other, own)
 
 
-@CONNECTED
+@pytest.mark.rig(peer="ours", needs="cm user-errors", providers=True)
 def test_error_state_flushes(rig):
     own, _ = pair(rig)
     sink = own.puppet.region()

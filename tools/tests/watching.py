@@ -18,6 +18,12 @@ def census(host: Host) -> dict[str, int]:
     return {kind: len(items) for kind, items in host.model.command("objects")["objects"].items()}
 
 
+def driver_objects(host: Host) -> dict[str, int]:
+    """The kinds of object that the device holds, but for those an Ethernet parent has too."""
+    shared = ("wqs", "eqs") if host.spec.hardware.parent else ()
+    return {kind: count for kind, count in census(host).items() if count and kind not in shared}
+
+
 def commands(host: Host) -> dict[str, int]:
     """How often the device has had each command."""
     return host.model.command("counters")["counters"].get("commands", {})
@@ -44,7 +50,8 @@ def binding(host: Host, device: str) -> tuple[str, str]:
 
 def adapter_path(host: Host) -> str:
     """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
-    return f"/sys/module/{host.spec.hardware.module}/drivers/*/*[0-9].[0-9]"
+    name = "*.rdma.*" if host.spec.hardware.parent else "*[0-9].[0-9]"
+    return f"/sys/module/{host.spec.hardware.module}/drivers/*/{name}"
 
 
 def adapter_binding(host: Host) -> tuple[str, str]:

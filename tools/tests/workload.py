@@ -20,7 +20,8 @@ def from_user_space(rig):
     own.receive(own.puppet.region())
     own.puppet.disconnect(own.id)
     other.puppet.next_cm(Cm.DISCONNECTED)
-    assert own.completion().status == FLUSHED
+    if "user-errors" in rig.plan.features:
+        assert own.completion().status == FLUSHED
     other.puppet.disconnect(other.id)
     own.puppet.next_cm(Cm.DISCONNECTED)
 
@@ -30,17 +31,19 @@ def from_user_space(rig):
         process.exit()
 
 
-def from_the_kernel(rig):
-    cases = {"kernel-rc": "send inline rdma invalidate dma_mr notify flush drain",
-             "atomics": "atomics", "kernel-ud": "datagram"}
-    for feature in sorted(cases.keys() & rig.adapter.features):
+def from_the_kernel(rig, features):
+    """Every case starts by connecting two RC QPs."""
+    cases = {"kernel-rc": "send rdma invalidate notify flush drain", "inline": "inline",
+             "global-rkey": "dma_mr", "solicited": "solicited", "atomics": "atomics",
+             "kernel-ud": "plain_datagram", "ud-immediate": "datagram"}
+    for feature in sorted(cases.keys() & features) if "kernel-rc" in features else ():
         for case in cases[feature].split():
             assert verdict(rig, case) == "ok"
 
 
-def run(rig):
+def run(rig, without=frozenset()):
     from_user_space(rig)
-    from_the_kernel(rig)
+    from_the_kernel(rig, rig.adapter.features - without)
     rig.host.run("""set -e
         rdma statistic show
         ip link set $HCA_NETDEV mtu 1400

@@ -65,6 +65,7 @@ void case_page_size(struct pair *pair);
 void case_dma_mr(struct pair *pair);
 void case_atomics(struct pair *pair);
 void case_notify(struct pair *pair);
+void case_solicited(struct pair *pair);
 void case_flush(struct pair *pair);
 void case_drain(struct pair *pair);
 void case_bad_requests(struct pair *pair);
@@ -74,5 +75,6 @@ void case_send_full_mixed(struct pair *pair);
 void case_send_depth(struct pair *pair);
 void case_stale_completions(struct pair *pair);
 void case_datagram(struct pair *pair);
+void case_plain_datagram(struct pair *pair);
 
 #endif

@@ -8,6 +8,9 @@
 #define QKEY		0x1234
 #define GRH_SIZE	sizeof(struct ib_grh)
 
+/* Whether the running case also wants immediate data, query_ah and the header's type. */
+static bool extras;
+
 static struct ib_qp *open_datagram_qp(struct end *end)
 {
 	struct ib_qp_init_attr init = {
@@ -46,7 +49,7 @@ static struct ib_ah *open_path_to_self(struct end *end, u32 flags)
 	ah = rdma_create_ah(end->pd, &attr, flags);
 	if (IS_ERR(ah))
 		return NULL;
-	if (expect(!rdma_query_ah(ah, &seen)))
+	if (extras && expect(!rdma_query_ah(ah, &seen)))
 		expect(!memcmp(&seen.grh.dgid, &gid, sizeof(gid)) && seen.grh.hop_limit == 64);
 	return ah;
 }
@@ -56,7 +59,8 @@ static void send_datagram(struct end *end, struct ib_qp *qp, struct ib_ah *ah, u
 {
 	struct ib_sge sge = piece(end, 0, length);
 	struct ib_ud_wr wr = {
-		.wr = { .opcode = IB_WR_SEND_WITH_IMM, .sg_list = &sge, .num_sge = 1,
+		.wr = { .opcode = extras ? IB_WR_SEND_WITH_IMM : IB_WR_SEND,
+			.sg_list = &sge, .num_sge = 1,
 			.send_flags = IB_SEND_SIGNALED, .ex.imm_data = cpu_to_be32(length) },
 		.ah = ah, .remote_qpn = qpn, .remote_qkey = qkey,
 	};
@@ -81,14 +85,17 @@ static void exchange_datagrams(struct pair *pair, struct ib_qp *from, struct ib_
 	send_datagram(&pair->a, from, ah, to->qp_num, QKEY, 700);
 	wc = next(&pair->b);
 	expect(!wc.status && wc.wr_id == 9 && wc.byte_len == GRH_SIZE + 700);
-	expect(wc.src_qp == from->qp_num && wc.ex.imm_data == cpu_to_be32(700));
-	expect(wc.wc_flags & IB_WC_GRH && wc.wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE);
-	expect(wc.network_hdr_type == RDMA_NETWORK_IPV4);
+	expect(wc.src_qp == from->qp_num && wc.wc_flags & IB_WC_GRH);
+	if (extras) {
+		expect(wc.ex.imm_data == cpu_to_be32(700));
+		expect(wc.wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE);
+		expect(wc.network_hdr_type == RDMA_NETWORK_IPV4);
+	}
 	expect(holds(&pair->b, GRH_SIZE, 700, 700));
 	rdma_destroy_ah(ah, flags ? RDMA_DESTROY_AH_SLEEPABLE : 0);
 }
 
-void case_datagram(struct pair *pair)
+static void exchange_twice(struct pair *pair)
 {
 	struct ib_qp *from = open_datagram_qp(&pair->a), *to = open_datagram_qp(&pair->b);
 
@@ -100,4 +107,16 @@ void case_datagram(struct pair *pair)
 		ib_destroy_qp(from);
 	if (to)
 		ib_destroy_qp(to);
+}
+
+void case_datagram(struct pair *pair)
+{
+	extras = true;
+	exchange_twice(pair);
+}
+
+void case_plain_datagram(struct pair *pair)
+{
+	extras = false;
+	exchange_twice(pair);
 }

@@ -25,6 +25,7 @@ static const struct {
 	{ "dma_mr", case_dma_mr, WANT_GLOBAL_RKEY },
 	{ "atomics", case_atomics },
 	{ "notify", case_notify },
+	{ "solicited", case_solicited },
 	{ "flush", case_flush },
 	{ "drain", case_drain, WANT_WORKQUEUE },
 	{ "bad_requests", case_bad_requests },
@@ -34,6 +35,7 @@ static const struct {
 	{ "send_depth", case_send_depth },
 	{ "stale_completions", case_stale_completions },
 	{ "datagram", case_datagram },
+	{ "plain_datagram", case_plain_datagram },
 };
 
 /* Held while a case runs, and guards @verdict. */

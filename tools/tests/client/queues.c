@@ -32,6 +32,15 @@ void case_notify(struct pair *pair)
 		expect(!next(b).status);
 	}
 
+	send_empty(pair, 0);
+	expect(!got_event(b, GLANCE));
+	expect(ib_req_notify_cq(b->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0);
+}
+
+void case_solicited(struct pair *pair)
+{
+	struct end *b = &pair->b;
+
 	expect(!ib_req_notify_cq(b->cq, IB_CQ_SOLICITED));
 	send_empty(pair, 0);
 	expect(!got_event(b, GLANCE));

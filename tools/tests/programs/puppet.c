@@ -209,7 +209,7 @@ static const struct call process_calls[] = {
 
 static const struct call *find(const struct call *call, const char *name)
 {
-	for (; call->name; call++)
+	for (; call && call->name; call++)
 		if (!strcmp(call->name, name))
 			return call;
 	return NULL;
@@ -223,7 +223,7 @@ int main(void)
 	while (getline(&line, &size, stdin) > 0) {
 		const char *name = strtok(line, "\n ") ?: "";
 		const struct call *call = find(process_calls, name) ?: find(verbs_calls, name) ?:
-					  find(cm_calls, name);
+					  find(cm_calls, name) ?: find(vendor_calls, name);
 
 		if (!call) {
 			fprintf(stderr, "there is no call \"%s\"\n", name);

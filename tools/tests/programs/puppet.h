@@ -15,6 +15,8 @@ struct call {
 };
 
 extern const struct call verbs_calls[], cm_calls[];
+/* Defined only where a vendor's tests link a further file. */
+extern const struct call vendor_calls[] __attribute__((weak));
 extern struct ibv_context *context;
 extern struct ibv_pd *pd;
 

@@ -22,12 +22,10 @@ FEATURES = {
     "counters": "hardware counters",
     "disassociate": "unbinding with open contexts",
     "user-rc": "RC for processes",
-    "user-errors": "error completions or flushing for processes",
     "inline": "inline data",
     "solicited": "arming for solicited completions alone",
     "global-rkey": "remote access to a DMA region",
     "ud-immediate": "immediate data in datagrams",
-    "user-windows": "memory windows, device memory or dma-buf",
 }
 
 
@@ -75,7 +73,7 @@ def _set(names: str = "") -> frozenset[str]:
     return frozenset(names.split())
 
 
-_ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc user-errors inline "
+_ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
                        "solicited global-rkey")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
@@ -104,13 +102,11 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             settings=_ERDMA_SETTINGS,
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
-    Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
-                         "user-errors user-windows"),
+    Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc"),
             in_tree_lacks={"latest": _set("kernel-rc"),
-                           "6.12": _set("cm kernel-rc kernel-ud counters user-errors")},
+                           "6.12": _set("cm kernel-rc kernel-ud counters")},
             software_peer="rxe",
             kernels=("6.12", "latest"),
-            provider_lacks={"44": _set("cm user-rc user-errors user-windows"),
-                            "56": _set("user-windows")},
+            provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
 )}

@@ -66,11 +66,6 @@ class Plan:
         return builds.series(self.kernel)
 
     @property
-    def features(self) -> frozenset[str]:
-        """What the adapter has with this provider."""
-        return self.adapter.features - self.adapter.provider_lacks.get(self.rdma_core, frozenset())
-
-    @property
     def is_tallied(self) -> bool:
         """Whether a pass counts towards counts.json: every run of this series includes it."""
         return (not self.wish.kernel and self.kernel == self.series

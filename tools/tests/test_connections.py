@@ -62,8 +62,8 @@ def test_nobody_listens(rig):
     client.next_cm(Cm.REJECTED)
 
 
-@pytest.mark.rig(peer="ours", needs="cm user-errors", providers=True)
-@pytest.mark.rig(peer="in-tree", needs="cm user-errors")
+@WITH_ITSELF
+@WITH_IN_TREE
 @ROLES
 def test_disconnect(rig, role):
     """The active end leaves. Both hear of it, and get their receives back."""

@@ -17,7 +17,6 @@ KERNEL_TYPES = {"dma", "fast-reg"}
 KERNEL_FLAGS = 0b11
 
 CONNECTED = mana(peer="ours")
-NEWER_PROVIDER = mana(peer="ours", needs="user-windows", providers=True)
 
 
 def region_with(host, key):
@@ -116,7 +115,7 @@ def test_a_region_that_the_device_keeps_stays_pinned(rig):
     assert process.pinned_kib() == 0
 
 
-@NEWER_PROVIDER
+@CONNECTED
 def test_windows(rig):
     process = ManaPuppet(rig.host)
     for kind in 1, 2:
@@ -126,11 +125,12 @@ def test_windows(rig):
     assert {mr["type"] for mr in objects(rig.host, "mrs")} <= KERNEL_TYPES
 
 
-@NEWER_PROVIDER
+@CONNECTED
 def test_device_memory(rig):
     """The CPU cannot reach it, so the peer reads back what it wrote."""
     own, other = connect(ManaPuppet(rig.host), Puppet(rig.peer))
-    region = Region(0, PAGE, 0, *own.puppet.reg_dm(4 * PAGE, PAGE, PAGE, READ_WRITE | ZERO_BASED))
+    memory = own.puppet.alloc_dm(4 * PAGE)
+    region = Region(0, PAGE, 0, *own.puppet.reg_dm(memory, PAGE, PAGE, READ_WRITE | ZERO_BASED))
     assert region_with(rig.host, region.rkey)["type"] == "device-memory"
     source, sink = other.puppet.region(), other.puppet.region()
     other.puppet.fill(source.addr, PAGE, 5)
@@ -140,9 +140,10 @@ def test_device_memory(rig):
     assert census(rig.host)["dms"] == 0
 
 
-@NEWER_PROVIDER
+@CONNECTED
 @pytest.mark.parametrize("flag, start", [(0, 1 << 32), (ZERO_BASED, 0)], ids=["iova", "zero-based"])
 def test_dma_buf(rig, flag, start):
     own, other = connect(ManaPuppet(rig.host), Puppet(rig.peer))
-    addr, *keys = own.puppet.reg_dmabuf(8 * PAGE, 1 << 32, READ_WRITE | flag)
+    addr, descriptor = own.puppet.dmabuf(8 * PAGE)
+    keys = own.puppet.reg_dmabuf(descriptor, 8 * PAGE, 1 << 32, READ_WRITE | flag)
     probe(other, own, Region(addr, 8 * PAGE, start, *keys), [0, 8 * PAGE - 64])

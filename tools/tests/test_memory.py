@@ -8,18 +8,15 @@ from puppet import PAGE, READ_WRITE, SUCCESS, Access, Op, Puppet, pair
 from regions import GIB, MIB, huge_pages, probe
 from watching import commands
 
-CONNECTED = pytest.mark.rig(peer="ours", needs="cm")
-WITH_ERRORS = pytest.mark.rig(peer="ours", needs="cm user-errors", providers=True)
+pytestmark = pytest.mark.rig(peer="ours", needs="cm")
 
 
-@CONNECTED
 def test_unaligned_region_at_another_iova(rig):
     own, other = pair(rig)
     region = own.puppet.register(own.puppet.map(8 * PAGE) + 123, 7 * PAGE, iova=(1 << 40) + 123)
     probe(other, own, region, [0, PAGE - 150, region.length - 64])
 
 
-@CONNECTED
 def test_huge_pages(rig):
     own, other = pair(rig)
     with huge_pages(own.puppet, 6, 2 * MIB):
@@ -27,7 +24,6 @@ def test_huge_pages(rig):
         probe(other, own, region, [0, 2 * MIB - 5032, 7 * MIB, region.length - 64])
 
 
-@CONNECTED
 def test_over_4_gib(rig):
     """Each 16 MiB of the region are the same huge pages."""
     own, other = pair(rig)
@@ -43,7 +39,6 @@ def test_over_4_gib(rig):
     (Op.WRITE, READ_WRITE & ~Access.REMOTE_WRITE, 0),
     (Op.READ, READ_WRITE & ~Access.REMOTE_READ, 0),
 ], ids=["write-past-end", "read-past-end", "write-without-right", "read-without-right"])
-@WITH_ERRORS
 def test_access_is_confined(rig, op, access, offset):
     own, other = pair(rig)
     region = own.puppet.register(own.puppet.map(PAGE), 100, access)
@@ -54,7 +49,6 @@ def test_access_is_confined(rig, op, access, offset):
     assert other.puppet.matching(local.addr, 100, 1) == 100
 
 
-@WITH_ERRORS
 def test_key_dies_with_its_region(rig):
     own, other = pair(rig)
     old = own.puppet.region()
@@ -66,7 +60,6 @@ def test_key_dies_with_its_region(rig):
 
 @pytest.mark.parametrize("length, iova", [(0, 0), (1 << 46, 0), (4 * PAGE, 2**64 - PAGE)],
                          ids=["empty", "oversized", "wrapping"])
-@CONNECTED
 def test_bad_range_is_refused_at_once(rig, length, iova):
     process = Puppet(rig.host)
     addr = process.map(4 * PAGE)
@@ -77,7 +70,6 @@ def test_bad_range_is_refused_at_once(rig, length, iova):
     assert commands(rig.host) == before and process.pinned_kib() == 0
 
 
-@CONNECTED
 def test_pins_are_returned(rig):
     process = Puppet(rig.host)
     region = process.region(3 * MIB)

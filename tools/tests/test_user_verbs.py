@@ -94,7 +94,7 @@ def test_ring_sizes(rig, depth):
         exchange(other, own)
 
 
-@pytest.mark.rig(peer="ours", needs="cm user-errors", providers=True)
+@CONNECTED
 def test_error_state_flushes(rig):
     own, _ = pair(rig)
     sink = own.puppet.region()

@@ -20,8 +20,7 @@ def from_user_space(rig):
     own.receive(own.puppet.region())
     own.puppet.disconnect(own.id)
     other.puppet.next_cm(Cm.DISCONNECTED)
-    if "user-errors" in rig.plan.features:
-        assert own.completion().status == FLUSHED
+    assert own.completion().status == FLUSHED
     other.puppet.disconnect(other.id)
     own.puppet.next_cm(Cm.DISCONNECTED)
 

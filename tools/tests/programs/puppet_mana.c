@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <infiniband/manadv.h>
 #include <linux/udmabuf.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -190,39 +192,95 @@ static int call_raw_entries(void)
 	return err;
 }
 
+/* Debian 13's provider lacks the verbs from here on, so they go straight to the kernel. */
 static int call_alloc_mw(void)
 {
-	return give_new(ibv_alloc_mw(pd, take()));
+	struct ib_uverbs_alloc_mw_resp reply;
+	struct {
+		struct ib_uverbs_cmd_hdr hdr;
+		uint64_t reply;
+		uint32_t pd;
+		uint32_t type;
+	} request = {
+		{ IB_USER_VERBS_CMD_ALLOC_MW, sizeof(request) / 4, sizeof(reply) / 4 },
+		(uintptr_t)&reply, pd->handle, take(),
+	};
+
+	return write(context->cmd_fd, &request, sizeof(request)) < 0 ? errno : 0;
 }
 
-static int give_region(struct ibv_mr *mr)
+#define HANDLE(id, handle)	{ .attr_id = (id), .data = (handle) }
+#define VALUE(id, size, value)	{ .attr_id = (id), .len = (size), .data = (value) }
+#define COUNT(array)		(sizeof(array) / sizeof(*(array)))
+
+/* The first attribute is the new object, and gets its handle. */
+static int invoke(int object, int method, struct ib_uverbs_attr *attrs, size_t count)
 {
-	if (!mr)
+	uint64_t space[64] = {};
+	struct ib_uverbs_ioctl_hdr *hdr = (void *)space;
+
+	hdr->length = sizeof(*hdr) + count * sizeof(*attrs);
+	hdr->object_id = object;
+	hdr->method_id = method;
+	hdr->num_attrs = count;
+	hdr->driver_id = RDMA_DRIVER_MANA;
+	memcpy(hdr->attrs, attrs, count * sizeof(*attrs));
+	if (ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr))
 		return errno;
-	give_new(mr);
-	give(mr->lkey);
-	give(mr->rkey);
+	attrs[0] = hdr->attrs[0];
 	return 0;
 }
 
-/* Takes the size of the device memory, then the region's offset, length and access. */
-static int call_reg_dm(void)
+/* The last two attributes point at @keys. Gives the handle and those. */
+static int invoke_region(int method, struct ib_uverbs_attr *attrs, size_t count,
+			 const uint32_t *keys)
 {
-	struct ibv_alloc_dm_attr attr = { .length = take() };
-	uint64_t offset = take(), length = take();
-	struct ibv_dm *dm = ibv_alloc_dm(context, &attr);
+	int err = invoke(UVERBS_OBJECT_MR, method, attrs, count);
 
-	return give_region(dm ? ibv_reg_dm_mr(pd, dm, offset, length, take()) : NULL);
+	give(attrs[0].data);
+	give(keys[0]);
+	give(keys[1]);
+	return err;
 }
 
-/* Takes a length, an iova and the access. Gives the buffer's address ahead of the region. */
-static int call_reg_dmabuf(void)
+static int call_alloc_dm(void)
+{
+	struct ib_uverbs_attr attrs[] = {
+		HANDLE(UVERBS_ATTR_ALLOC_DM_HANDLE, 0),
+		VALUE(UVERBS_ATTR_ALLOC_DM_LENGTH, 8, take()),
+		VALUE(UVERBS_ATTR_ALLOC_DM_ALIGNMENT, 4, 0),
+	};
+	int err = invoke(UVERBS_OBJECT_DM, UVERBS_METHOD_DM_ALLOC, attrs, COUNT(attrs));
+
+	give(attrs[0].data);
+	return err;
+}
+
+static int call_reg_dm(void)
+{
+	uint64_t dm = take(), offset = take(), length = take(), access = take();
+	uint32_t keys[2] = {};
+	struct ib_uverbs_attr attrs[] = {
+		HANDLE(UVERBS_ATTR_REG_DM_MR_HANDLE, 0),
+		HANDLE(UVERBS_ATTR_REG_DM_MR_PD_HANDLE, pd->handle),
+		HANDLE(UVERBS_ATTR_REG_DM_MR_DM_HANDLE, dm),
+		VALUE(UVERBS_ATTR_REG_DM_MR_OFFSET, 8, offset),
+		VALUE(UVERBS_ATTR_REG_DM_MR_LENGTH, 8, length),
+		VALUE(UVERBS_ATTR_REG_DM_MR_ACCESS_FLAGS, 4, access),
+		VALUE(UVERBS_ATTR_REG_DM_MR_RESP_LKEY, 4, (uintptr_t)&keys[0]),
+		VALUE(UVERBS_ATTR_REG_DM_MR_RESP_RKEY, 4, (uintptr_t)&keys[1]),
+	};
+
+	return invoke_region(UVERBS_METHOD_DM_MR_REG, attrs, COUNT(attrs), keys);
+}
+
+/* Takes a length. Gives the address and the descriptor of a new dma-buf. */
+static int call_dmabuf(void)
 {
 	struct udmabuf_create create = {
 		.memfd = memfd_create("dma-buf", MFD_ALLOW_SEALING), .size = take(),
 	};
 	int device = open("/dev/udmabuf", O_RDWR), fd;
-	uint64_t iova = take();
 	void *area;
 
 	if (device < 0 || ftruncate(create.memfd, create.size) ||
@@ -233,7 +291,27 @@ static int call_reg_dmabuf(void)
 	if (fd < 0 || area == MAP_FAILED)
 		return errno;
 	give_new(area);
-	return give_region(ibv_reg_dmabuf_mr(pd, 0, create.size, iova, fd, take()));
+	give(fd);
+	return 0;
+}
+
+static int call_reg_dmabuf(void)
+{
+	uint64_t fd = take(), length = take(), iova = take(), access = take();
+	uint32_t keys[2] = {};
+	struct ib_uverbs_attr attrs[] = {
+		HANDLE(UVERBS_ATTR_REG_DMABUF_MR_HANDLE, 0),
+		HANDLE(UVERBS_ATTR_REG_DMABUF_MR_PD_HANDLE, pd->handle),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_OFFSET, 8, 0),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_LENGTH, 8, length),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_IOVA, 8, iova),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_FD, 4, fd),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_ACCESS_FLAGS, 4, access),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_RESP_LKEY, 4, (uintptr_t)&keys[0]),
+		VALUE(UVERBS_ATTR_REG_DMABUF_MR_RESP_RKEY, 4, (uintptr_t)&keys[1]),
+	};
+
+	return invoke_region(UVERBS_METHOD_REG_DMABUF_MR, attrs, COUNT(attrs), keys);
 }
 
 const struct call vendor_calls[] = {
@@ -246,7 +324,9 @@ const struct call vendor_calls[] = {
 	{ "raw_send", call_raw_send },
 	{ "raw_entries", call_raw_entries },
 	{ "alloc_mw", call_alloc_mw },
+	{ "alloc_dm", call_alloc_dm },
 	{ "reg_dm", call_reg_dm },
+	{ "dmabuf", call_dmabuf },
 	{ "reg_dmabuf", call_reg_dmabuf },
 	{}
 };

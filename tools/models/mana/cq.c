@@ -63,7 +63,7 @@ bool cmd_create_cq(struct command *cmd)
 	struct mana_hw_create_cq_reply *reply = reply_of(cmd);
 	struct region *region = region_named(cmd, "region", req->region);
 	struct eq *eq = eq_of(cmd, req->eq_id, MANA_HW_DEVICE_RDMA);
-	struct object *page = object_numbered(cmd, "page", KIND_PAGE, req->doorbell_page);
+	struct object *page = page_for_rdma(cmd, req->doorbell_page);
 	struct cq *cq;
 
 	if (!adapter_named(cmd, req->adapter) || !region || !eq || !page ||

@@ -159,6 +159,16 @@ void doorbell_write(u64 offset, u64 value)
 	}
 }
 
+struct object *page_for_rdma(struct command *cmd, __le32 id)
+{
+	struct object *page = object_numbered(cmd, "page", KIND_PAGE, id);
+
+	if (!page || !page->inner || page->id == MANA_HW_DEVICE_RDMA)
+		return page;
+	violation("doorbell-page", "page %u is another device's", page->id);
+	return NULL;
+}
+
 static bool is_one_page(u32 type, u32 wanted)
 {
 	return (type == MANA_HW_RESOURCE_DOORBELL_PAGE && wanted == 1) ||

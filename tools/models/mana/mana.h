@@ -344,6 +344,8 @@ void device_clear(void);
 
 /* doorbell.c */
 void doorbell_write(u64 offset, u64 value);
+/* A user context's page, or the RDMA device's own. */
+struct object *page_for_rdma(struct command *cmd, __le32 id);
 bool cmd_alloc_resource(struct command *cmd);
 bool cmd_free_resource(struct command *cmd);
 

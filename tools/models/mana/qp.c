@@ -76,7 +76,7 @@ static bool find_owners(struct command *cmd, struct plan *plan)
 	plan->pd = object_named(cmd, "pd", KIND_PD, plan->owners->pd);
 	plan->send_cq = object_named(cmd, "send_cq", KIND_CQ, plan->owners->send_cq);
 	plan->recv_cq = object_named(cmd, "recv_cq", KIND_CQ, plan->owners->recv_cq);
-	plan->page = object_numbered(cmd, "page", KIND_PAGE, plan->limits->doorbell_page);
+	plan->page = page_for_rdma(cmd, plan->limits->doorbell_page);
 	return adapter_named(cmd, plan->owners->adapter) && plan->pd && plan->send_cq &&
 	       plan->recv_cq && plan->page;
 }

@@ -120,6 +120,7 @@ refused("object-busy", "port still has a queue")(lambda d: (port_wq(d), d.bind(d
 refused("device-state", "not bound")(lambda d: changed(d, port_page=2).create_wq(True))
 refused("doorbell-page", "came with a device")(
     lambda d: d.command(hw.FREE_PAGE, words(27, 1, d.page)))
+refused("doorbell-page", "another device's")(lambda d: d.create_cq(page=2))
 refused("mr-layout", "4097 bytes")(lambda d: d.start_region([0], PAGE + 1))
 refused("mr-layout", "order 1 at 0x1000")(lambda d: d.start_region([PAGE], 1, order=1))
 refused("mr-layout", "1 of its 2 pages")(

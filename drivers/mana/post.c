@@ -171,7 +171,7 @@ static __always_inline int mana_ib_post_datagram(struct mana_ib_qp *qp, const st
 	struct mana_ib_ring *ring = &qp->rings[MANA_HW_UD_SQ];
 	struct mana_hw_send *entry = mana_ib_slot(ring, 0);
 	int flags = wr->wr.send_flags | kernel->signal_all;
-	u32 count = wr->wr.num_sge, qkey;
+	u32 count = wr->wr.num_sge, qkey = wr->remote_qkey;
 
 	if (unlikely(wr->wr.opcode != IB_WR_SEND || count > kernel->sq.max_sge ||
 		     flags & IB_SEND_INLINE))
@@ -179,8 +179,9 @@ static __always_inline int mana_ib_post_datagram(struct mana_ib_qp *qp, const st
 	if (unlikely(!request))
 		return -ENOMEM;
 
-	qkey = qp->ibqp.qp_type == IB_QPT_GSI ? IB_QP1_QKEY : wr->remote_qkey;
-	if (unlikely(qkey & MANA_IB_CONTROLLED_QKEY) && qp->ibqp.qp_type != IB_QPT_GSI)
+	if (qp->ibqp.qp_type == IB_QPT_GSI)
+		qkey = IB_QP1_QKEY;
+	else if (unlikely(qkey & MANA_IB_CONTROLLED_QKEY))
 		qkey = qp->attr.qkey;
 
 	entry->wqe.format = 0;
@@ -190,7 +191,7 @@ static __always_inline int mana_ib_post_datagram(struct mana_ib_qp *qp, const st
 	/* Whether the device would complete an unsignalled one is unknown. */
 	entry->request = cpu_to_le32(MANA_HW_OP_UD_SEND | MANA_HW_SEND_SIGNALLED |
 				     (flags & IB_SEND_SOLICITED ? MANA_HW_SEND_SOLICITED : 0) |
-				     FIELD_PREP(MANA_HW_SEND_SEQ, kernel->psn++));
+				     FIELD_PREP(MANA_HW_SEND_SEQ, kernel->psn));
 	entry->qpn = cpu_to_le32(wr->remote_qpn & MANA_HW_ID);
 	memset(&entry->rdma, 0, sizeof(entry->rdma));
 	entry->qkey = cpu_to_le32(qkey);
@@ -201,6 +202,7 @@ static __always_inline int mana_ib_post_datagram(struct mana_ib_qp *qp, const st
 	request->length = mana_ib_put_list(ring, MANA_IB_SEND_SLOTS, wr->wr.sg_list, count);
 	request->opcode = IB_WC_SEND;
 	request->signalled = flags & IB_SEND_SIGNALED;
+	kernel->psn++;
 	ring->tail += mana_ib_entry_slots(MANA_IB_SEND_SLOTS, count);
 	mana_ib_commit(&kernel->sq);
 	return 0;

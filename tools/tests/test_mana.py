@@ -49,7 +49,7 @@ def test_an_unknown_version_is_tried_once(rig, command):
     start = len(rig.host.model.trace())
     rig.host.model.command("fail-command", name=command, status=0xffffffff)
     exchange(*pair(rig))
-    versions = [record["fields"]["version"] for record in rig.host.model.trace()[start:]
+    versions = [record.get("fields", {}).get("version") for record in rig.host.model.trace()[start:]
                 if record["type"] == "command" and record["name"] == command]
     assert len(versions) > 1 and set(versions[1:]) == {1}
     rig.use_driver("ours")
@@ -164,17 +164,17 @@ def test_addresses_follow_a_master(rig):
 
     rig.host.run("""set -e
         modprobe bridge
-        ip link add master address 02:00:00:00:00:99 type bridge
-        ip address add 192.0.2.9/24 dev master
-        ip link set master up
-        ip link set $HCA_NETDEV master master""")
-    eventually(seen, (True, True, "master"))
+        ip link add br0 address 02:00:00:00:00:99 type bridge
+        ip address add 192.0.2.9/24 dev br0
+        ip link set br0 up
+        ip link set $HCA_NETDEV master br0""")
+    eventually(seen, (True, True, "br0"))
     assert {entry["mac"] for entry in objects(rig.host, "macs")} == {
         "020000000099", mac_of(rig.host).replace(":", "")}
 
     rig.host.run("ip link set $HCA_NETDEV nomaster")
     eventually(seen, (False, False, rig.host.netdev))
-    rig.host.run("ip link del master")
+    rig.host.run("ip link del br0")
     restore_network(rig.host)
     exchange(*pair(rig))
 

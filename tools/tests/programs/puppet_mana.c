@@ -130,10 +130,11 @@ static int call_raw_receiver(void)
 	return attr.rwq_ind_tbl ? give_new(ibv_create_qp_ex(context, &attr)) : errno;
 }
 
+/* A sequentially consistent store is an exchange on x86, and would read the doorbell too. */
 static void ring(void *page, size_t offset, uint32_t id, uint32_t entries)
 {
 	__atomic_store_n((uint64_t *)((char *)page + offset),
-			 id | (uint64_t)entries * ENTRY_SIZE << 32, __ATOMIC_SEQ_CST);
+			 id | (uint64_t)entries * ENTRY_SIZE << 32, __ATOMIC_RELEASE);
 }
 
 static struct entry entry_for(uint64_t addr, uint32_t length, uint32_t key)

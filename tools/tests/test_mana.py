@@ -12,8 +12,7 @@ import stock
 from kernel_client import verdict
 from mana_puppet import mac_of, mana, restore_network
 from puppet import PAGE, Async, Puppet, State, connect, exchange, pair
-from watching import (adapter_binding, census, commands, driver_objects, eventually, objects,
-                      rdma)
+from watching import adapter_binding, census, commands, eventually, objects, rdma
 
 CONNECTED = mana(peer="ours")
 # Only its Ethernet driver passes on what the device asks for.
@@ -203,7 +202,8 @@ def test_unbind_while_qp1_holds_sends(rig):
 def test_suspension_while_qp1_holds_sends(rig):
     process, start = strand_a_connection_request(rig), time.monotonic()
     rig.host.model.command("event", type="suspend")
-    eventually(lambda: driver_objects(rig.host), {})
+    # librdmacm has opened the raw packet device too, which stays.
+    eventually(lambda: census(rig.host)["adapters"], 0)
     assert time.monotonic() - start < 15 and rig.host.dev not in devices(rig.host)
     process.exit()
     rig.set(hold_datagrams="off")

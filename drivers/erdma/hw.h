@@ -459,7 +459,7 @@ struct erdma_stats {
 #define ERDMA_CQ_PAGE_ORDER		GENMASK(23, 20)
 #define ERDMA_CQ_CQN			GENMASK(19, 0)
 #define ERDMA_CQ_PAGES			GENMASK(31, 16)	/* .layout */
-#define ERDMA_CQ_LEVEL			BIT(15)		/* level 0 holds one page */
+#define ERDMA_CQ_LEVEL			BIT(15)		/* one page never has a table */
 #define ERDMA_CQ_PRIVATE_DB		BIT(11)
 #define ERDMA_CQ_EQN			GENMASK(9, 0)
 

@@ -43,7 +43,7 @@ $(O)/roce-test: $(ENGINE) $(call objects,$(wildcard roce/tests/*.c))
 
 check: $(MODELS) $(O)/roce-test
 	@$(O)/roce-test; status=$$?; \
-		python3 -B -m pytest -p no:terminal -p no:cacheprovider --models=$(O) tests && \
+		python3 -B -m pytest -p no:terminal -p no:cacheprovider --models=$(abspath $(O)) tests && \
 		exit $$status
 
 include fuzz/build.mk

@@ -99,6 +99,8 @@ static bool open_ring(struct command *cmd, struct ring *ring)
 			      log_depth, ring->page_shift);
 	if (!ring->has_table && ring->page_count != 1)
 		return refuse("queue-layout", "a CQ of %u pages at level 0", ring->page_count);
+	/* Linux 6.1 names a single page itself, although it says level 1. */
+	ring->has_table &= ring->page_count != 1;
 	ring->depth = BIT(log_depth);
 	return ring_open(ring, &addr);
 }

@@ -183,11 +183,11 @@ class Driver:
                      + quads(eq.record))
         return eq
 
-    def create_cq(self, number=1, depth=16, eqn=1, offset=0, db_page=0, cq=None):
+    def create_cq(self, number=1, depth=16, eqn=1, offset=0, db_page=0, cq=None, level=0):
         cq = cq or Cq(self.pci, number, depth)
         self.command(CREATE_CQ, words(cq.log_depth << 24 | number) + quads(cq.address)
-                     + words(1 << 16 | bool(db_page) << 11 | eqn) + quads(cq.record)
-                     + words(offset, db_page))
+                     + words(1 << 16 | level << 15 | bool(db_page) << 11 | eqn)
+                     + quads(cq.record) + words(offset, db_page))
         return cq
 
     def create_qp(self, number=2, cq=None, datagram=False, pd=1, db_pages=(0, 0)):

@@ -96,6 +96,14 @@ def test_each_table_level_finds_scattered_pages(roce, level, count):
     assert roce.pci.load(pages[-2] + PAGE - 2, 2) + roce.pci.load(pages[-1], 4) == b"across"
 
 
+def test_a_cq_of_one_page_has_no_table_at_either_level(roce):
+    roce.add_gid()
+    one, other = (roce.connect(roce.create_qp(number, roce.create_cq(number, level=number - 2)),
+                               5 - number, hw.path(hw.OWN_IP, hw.MAC)) for number in (2, 3))
+    deliver(one, other)
+    assert other.cq.wait().status == 0
+
+
 def test_a_read_names_the_local_buffer_first(roce):
     one, _ = roce.pair()
     local, key = roce.pci.alloc(), roce.reg_mr([roce.pci.store(roce.pci.alloc(), b"remote")])

@@ -10,8 +10,9 @@ from .session import Host, HostSpec, Lab
 from .steps import say
 
 _PINGS = 5
-_RPING = f"rping -C {_PINGS} -S 48 -V"
-_PERFTEST = "ib_write_bw -d $HCA_DEV -R -F -s 4096 -n 1000"
+_PORT = 7174
+_RPING = f"rping -p {_PORT} -C {_PINGS} -S 48 -V"
+_PERFTEST = f"ib_write_bw -d $HCA_DEV -p {_PORT + 1} -R -F -s 4096 -n 1000"
 
 
 def _show(host: Host, title: str, command: str) -> str:
@@ -27,7 +28,7 @@ def _show(host: Host, title: str, command: str) -> str:
 def _traffic(client: Host, server: Host) -> None:
     _show(client, "The device", "ibv_devinfo -d $HCA_DEV")
 
-    job = server.serve(f"{_RPING} -s -a $HCA_ADDR")
+    job = server.serve(f"{_RPING} -s -a $HCA_ADDR", cm_port=_PORT)
     output = _show(client, "RDMA read and write, with the data verified",
                    f"{_RPING} -v -c -a $HCA_PEER")
     # rping can end with status 0 after a lost connection.
@@ -36,7 +37,7 @@ def _traffic(client: Host, server: Host) -> None:
     print(f"rping verified all {_PINGS} pings.")
     job.kill()
 
-    job = server.serve(_PERFTEST)
+    job = server.serve(_PERFTEST, cm_port=_PORT + 1)
     _show(client, "perftest (its figures measure the emulator, not an adapter)",
           f"{_PERFTEST} $HCA_PEER")
     job.wait()

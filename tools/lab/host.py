@@ -3,6 +3,7 @@
 
 import shlex
 import signal
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -97,9 +98,18 @@ class Host:
             job.send_signal(signal.SIGKILL)
             raise TimeLimit(f"{error}\n{job.stdout}{job.stderr}".rstrip()) from None
 
-    def serve(self, command: Command, *, env: Mapping[str, str] | None = None) -> Job:
-        """Start a server, and return once it has gone to sleep waiting for its client."""
+    def serve(self, command: Command, *, env: Mapping[str, str] | None = None,
+              cm_port: int | None = None) -> Job:
+        """Start a server, and return once it has gone to sleep waiting for its client.
+
+        A slow start can pass for sleep, so name the port of one that listens with rdma_cm.
+        """
         job = self.start(command, env=env)
+        deadline = time.monotonic() + COMMAND_SECONDS
+        while cm_port and job.status is None and not self.run(
+                f"rdma resource show cm_id state LISTEN src-port {cm_port}").stdout.strip():
+            if time.monotonic() > deadline:
+                raise TimeLimit(f"nothing listens on port {cm_port} of {self.name}")
         job.wait_until_idle()
         return job
 

@@ -20,16 +20,18 @@ _NQN = "nqn.2014-08.org.example:lab"
 def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> None:
     """Send, read and write messages of several packets, and have their data checked."""
     address = server.addr6 if ipv6 else server.addr
-    options = f"-V -C {_PINGS} -S {size} -p {next(PORTS)} -a {address}"
-    job = server.serve(f"rping -s {options}")
+    port = next(PORTS)
+    options = f"-V -C {_PINGS} -S {size} -p {port} -a {address}"
+    job = server.serve(f"rping -s {options}", cm_port=port)
     output = client.run(f"rping -c -v {options}").stdout
     job.wait()
     assert output.count("ping data: rdma-ping-") == _PINGS, output
 
 
 def perftest(client: Host, server: Host, tool: str, options: str = "") -> None:
-    command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {next(PORTS)} {options}"
-    job = server.serve(command)
+    port = next(PORTS)
+    command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
+    job = server.serve(command, cm_port=port)
     output = client.run(f"{command} {server.addr}").stdout
     job.wait()
     assert re.search(rf"^ *\d+ +{_ITERATIONS} +[\d.]+ ", output, re.MULTILINE), output

@@ -115,7 +115,7 @@ def assert_ours_carries_traffic(machine):
     for module in ("erdma", "hca_common"):
         assert (machine.output(f"cat /sys/module/{module}/srcversion")
                 == machine.output(f"modinfo -F srcversion {module}"))
-    server = machine.lab.hosts[1].serve("rping -s -V -C 3")
+    server = machine.lab.hosts[1].serve("rping -s -V -C 3", cm_port=7174)
     assert machine.output("rping -c -v -V -C 3 -a $HCA_PEER").count("ping data") == 3
     server.wait()
     report = machine.status()

@@ -153,7 +153,11 @@ static void erdma_stop(struct erdma_function *func)
 
 		erdma_halt(dev);
 		ib_dispatch_event(&event);
-		/* The core delivers it from there, to consumers that have not left yet. */
+		/*
+		 * Consumers must hear of the flushes and the event before they are
+		 * removed. One that takes the device for sound waits out its time-outs.
+		 */
+		flush_workqueue(dev->flush_wq);
 		flush_workqueue(ib_wq);
 	}
 

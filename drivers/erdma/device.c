@@ -200,9 +200,11 @@ err_free:
 /* Every verbs object is gone by now. */
 void erdma_hw_stop(struct erdma_dev *dev)
 {
+	/* A late interrupt must not arm a queue that has been destroyed. */
+	erdma_completion_irqs_free(dev);
 	erdma_ceqs_destroy(dev);
 	erdma_halt(dev);
-	erdma_irqs_free(dev);
+	erdma_device_irq_free(dev);
 	erdma_hw_free(dev);
 
 	hca_table_destroy(&dev->qps);

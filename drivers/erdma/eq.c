@@ -197,10 +197,15 @@ int erdma_irqs_request(struct erdma_dev *dev)
 	return 0;
 }
 
-void erdma_irqs_free(struct erdma_dev *dev)
+void erdma_completion_irqs_free(struct erdma_dev *dev)
 {
 	u32 vector;
 
-	for (vector = 0; vector <= dev->ceq_count; vector++)
+	for (vector = 1; vector <= dev->ceq_count; vector++)
 		erdma_irq_free(dev, vector);
+}
+
+void erdma_device_irq_free(struct erdma_dev *dev)
+{
+	erdma_irq_free(dev, 0);
 }

@@ -233,7 +233,8 @@ int erdma_ceqs_create(struct erdma_dev *dev, u32 count);
 void erdma_ceqs_destroy(struct erdma_dev *dev);
 void erdma_eqs_free(struct erdma_dev *dev);
 int erdma_irqs_request(struct erdma_dev *dev);
-void erdma_irqs_free(struct erdma_dev *dev);
+void erdma_completion_irqs_free(struct erdma_dev *dev);
+void erdma_device_irq_free(struct erdma_dev *dev);
 
 /* parent.c */
 int erdma_parent_watch(struct erdma_function *func);

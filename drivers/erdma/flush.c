@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Gets every request of a stopped kernel QP completed. Consumers wait for that
- * without a time-out, so a device that fails to do it is halted, and the poller
- * completes the requests in its place.
+ * Gets every request of a stopped kernel QP completed, and every send of the GSI
+ * QP. Consumers wait for that without a time-out, so a device that fails to do it
+ * is halted, and the poller completes the requests in its place.
  */
 
 #include "cmd.h"
@@ -57,19 +57,47 @@ static bool erdma_flush_check(struct erdma_wq *wq, struct erdma_cq *cq)
 	return owed;
 }
 
+/*
+ * A datagram waits for no peer, so a whole period without a completion means that one
+ * was lost. The connection manager could then destroy no id, and would block an unbind.
+ */
+static void erdma_gsi_check(struct erdma_qp *qp)
+{
+	struct erdma_cq *cq = to_erdma_cq(qp->ibqp.send_cq);
+	struct erdma_wq *sq = &qp->kernel.sq;
+	bool sending, stalled, lost;
+	u32 index;
+
+	spin_lock_irq(&sq->lock);
+	sending = READ_ONCE(sq->tail) != sq->head;
+	index = READ_ONCE(cq->index);
+	stalled = sending && qp->kernel.was_sending && index == qp->kernel.cq_index;
+	lost = stalled && erdma_cq_has_nothing_for(cq, sq) && index == READ_ONCE(cq->index);
+	spin_unlock_irq(&sq->lock);
+	qp->kernel.was_sending = sending;
+	qp->kernel.cq_index = index;
+
+	if (lost)
+		erdma_fail(to_erdma_dev(qp->ibqp.device), "a management datagram never completed");
+	else if (stalled && READ_ONCE(cq->armed))
+		erdma_cq_notify(cq);
+}
+
 static void erdma_flush_watchdog(struct work_struct *work)
 {
 	struct erdma_qp *qp = container_of(work, struct erdma_qp, kernel.watchdog.work);
 	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
-	bool owed;
+	bool gsi = qp->ibqp.qp_type == IB_QPT_GSI, owed = false;
+	enum ib_qp_state state = READ_ONCE(qp->state);
 
 	/* Of the states that stop a QP, this is the one in which consumers drain it. */
-	if (READ_ONCE(qp->state) != IB_QPS_ERR)
-		return;
-
-	owed = erdma_flush_check(&qp->kernel.sq, to_erdma_cq(qp->ibqp.send_cq));
-	owed |= erdma_flush_check(&qp->kernel.rq, to_erdma_cq(qp->ibqp.recv_cq));
-	if (owed && !erdma_has_failed(dev))
+	if (state == IB_QPS_ERR) {
+		owed = erdma_flush_check(&qp->kernel.sq, to_erdma_cq(qp->ibqp.send_cq));
+		owed |= erdma_flush_check(&qp->kernel.rq, to_erdma_cq(qp->ibqp.recv_cq));
+	} else if (gsi && state == IB_QPS_RTS) {
+		erdma_gsi_check(qp);
+	}
+	if ((owed || gsi) && !erdma_has_failed(dev))
 		queue_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
 }
 
@@ -84,6 +112,9 @@ void erdma_flush_init(struct erdma_qp *qp)
 	mutex_lock(&dev->halt_lock);
 	list_add(&qp->kernel.link, &dev->kernel_qps);
 	mutex_unlock(&dev->halt_lock);
+
+	if (qp->ibqp.qp_type == IB_QPT_GSI)
+		queue_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
 }
 
 /* After this, nothing sends a command about the QP. */

@@ -105,13 +105,21 @@ static noinline void erdma_wc_fail(const struct erdma_wq *wq, struct ib_wc *wc, 
 }
 
 /* A send's completion also retires the unsignalled requests before it. */
-static __always_inline bool erdma_complete_send(struct erdma_wq *sq, u16 index, struct ib_wc *wc)
+static __always_inline bool erdma_complete_send(struct erdma_wq *sq, u32 header, u16 index,
+						struct ib_wc *wc)
 {
 	const struct erdma_slot *slot = erdma_wq_slot(sq, index);
 
 	/* Devices repeat completions when they flush. */
 	if (unlikely((u16)(index - sq->tail) >= erdma_wq_pending(sq) || slot->start != index))
 		return false;
+
+	/* The consumer would wait for ever for a signalled one, unless a halt flushes it. */
+	if (unlikely(sq->signal_all && index != sq->tail) &&
+	    FIELD_GET(ERDMA_CQE_STATUS, header) != ERDMA_STATUS_FLUSHED) {
+		erdma_fail(to_erdma_dev(sq->ibqp->device), "a send completed out of order");
+		return false;
+	}
 
 	wc->wr_id = slot->wr_id;
 	wc->opcode = slot->opcode;
@@ -215,7 +223,7 @@ static __always_inline bool erdma_complete(struct erdma_cq *cq, const struct erd
 	wc->byte_len = be32_to_cpu(READ_ONCE(cqe->length));
 
 	if (recv ? !erdma_complete_recv(wq, cqe, header, index, wc) :
-		   !erdma_complete_send(wq, index, wc))
+		   !erdma_complete_send(wq, header, index, wc))
 		return false;
 	if (unlikely(header & ERDMA_CQE_STATUS))
 		erdma_wc_fail(wq, wc, header, index);
@@ -270,7 +278,7 @@ int erdma_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc)
 		else if (++ignored > cq->queue.ring.mask)
 			break;	/* A device must not keep this CPU forever. */
 	}
-	cq->index = index;
+	WRITE_ONCE(cq->index, index);
 
 	if (unlikely(orphan) && next < end)
 		next += erdma_cq_flush(cq, end - next, next);
@@ -348,7 +356,7 @@ static void erdma_cq_purge(struct erdma_cq *cq, unsigned long key)
 		kept.header = (kept.header & ~owner) | (erdma_cqe_at(cq, to)->header & owner);
 		*erdma_cqe_at(cq, to) = kept;
 	}
-	cq->index = to;
+	WRITE_ONCE(cq->index, to);
 }
 
 int erdma_cq_attach(struct erdma_cq *cq, struct erdma_wq *wq)

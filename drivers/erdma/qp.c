@@ -86,6 +86,7 @@ static int erdma_wq_alloc(struct erdma_dev *dev, struct erdma_qp *qp, struct erd
 	wq->ibqp = &qp->ibqp;
 	wq->key = erdma_wq_key(params->qpn, queue);
 	wq->datagram = params->type == ERDMA_QP_UD;
+	wq->signal_all = qp->signal_all;
 	params->ring[queue].queue = &wq->queue;
 
 	wq->slots = kvmalloc_array(depth, sizeof(*wq->slots), GFP_KERNEL);

@@ -101,6 +101,7 @@ struct erdma_slot {
  * @flushing: the device completes new requests only when told to flush again
  * @posted_late: there has been such a request
  * @datagram: the QP is UD or GSI
+ * @signal_all: every send has a completion of its own
  * @key: the queue's place in its CQ, see erdma_wq_key()
  * @queue: the ring
  * @slots: one for each entry of the ring
@@ -114,6 +115,7 @@ struct erdma_wq {
 	bool flushing;
 	bool posted_late;
 	bool datagram;
+	bool signal_all;
 	unsigned long key;
 	struct erdma_queue queue;
 	struct erdma_slot *slots;
@@ -186,6 +188,8 @@ struct erdma_cq {
  * @kernel.opcodes: a bitmap of the enum ib_wr_opcode that it can post
  * @kernel.flush: has the device, or after a halt the poller, flush its requests
  * @kernel.watchdog: looks whether the device has done so
+ * @kernel.was_sending: at its last look, the GSI QP had a send outstanding
+ * @kernel.cq_index: and its CQ had been read this far
  * @kernel.link: in the device's kernel_qps
  */
 struct erdma_qp {
@@ -211,6 +215,8 @@ struct erdma_qp {
 			u64 opcodes;
 			struct work_struct flush;
 			struct delayed_work watchdog;
+			bool was_sending;
+			u32 cq_index;
 			struct list_head link;
 		} kernel;
 	};

@@ -321,6 +321,58 @@ static void a_receive_out_of_order_halts_the_device(struct kunit *test)
 }
 
 /* In a full ring, from every position, so that the entries that stay move across the wrap. */
+static struct ib_qp *signalling_qp(struct kunit *test, enum ib_qp_type type, struct ib_cq *cq)
+{
+	struct ib_qp_init_attr attr = fake_qp_attr(type, cq, DEPTH);
+	struct ib_qp *qp;
+
+	attr.sq_sig_type = IB_SIGNAL_ALL_WR;
+	qp = fake_try_qp(test, &attr, NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, qp);
+	fake_connect(test, qp, IB_QPS_RTS);
+	return qp;
+}
+
+static void a_skipped_signalled_send_halts_the_device(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct ib_qp *qp = signalling_qp(test, IB_QPT_RC, f->cq);
+	struct ib_wc wc[2];
+	int count;
+
+	KUNIT_ASSERT_EQ(test, fake_send(qp, 1, 1) ?: fake_send(qp, 2, 1), 0);
+	fake_done(CQN, qp->qp_num, SEND, 1, 0);
+	count = ib_poll_cq(f->cq, 2, wc);
+	fake_await_halt(test);
+
+	KUNIT_ASSERT_EQ(test, count + ib_poll_cq(f->cq, 2 - count, wc + count), 2);
+	for (int i = 0; i < 2; i++) {
+		KUNIT_EXPECT_EQ(test, wc[i].wr_id, i + 1);
+		KUNIT_EXPECT_EQ(test, wc[i].status, IB_WC_WR_FLUSH_ERR);
+	}
+}
+
+static void a_management_datagram_cannot_stay_outstanding(struct kunit *test)
+{
+	struct rdma_ah_attr path = fake_path();
+	struct fixture *f = test->priv;
+	struct ib_ud_wr wr = {
+		.wr = { .wr_id = 7, .opcode = IB_WR_SEND },
+		.ah = fake_try_ah(test, &path, RDMA_CREATE_AH_SLEEPABLE),
+	};
+	struct ib_qp *qp;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, wr.ah);
+	erdma_fake_timeout_ms = 20;
+	qp = signalling_qp(test, IB_QPT_GSI, f->cq);
+	msleep(100);
+	KUNIT_ASSERT_FALSE(test, erdma_has_failed(to_erdma_dev(qp->device)));
+
+	KUNIT_ASSERT_EQ(test, ib_post_send(qp, &wr.wr, NULL), 0);
+	fake_await_halt(test);
+	fake_expect_wc(test, f->cq, 7, IB_WC_WR_FLUSH_ERR);
+}
+
 static void a_destroyed_qps_entries_vanish(struct kunit *test)
 {
 	struct fixture *f = test->priv;
@@ -430,6 +482,8 @@ static struct kunit_case poll_cases[] = {
 	KUNIT_CASE(an_earlier_request_is_not_found_inside_a_later_one),
 	KUNIT_CASE(a_repeated_flush_completes_nothing_twice),
 	KUNIT_CASE(a_receive_out_of_order_halts_the_device),
+	KUNIT_CASE(a_skipped_signalled_send_halts_the_device),
+	KUNIT_CASE(a_management_datagram_cannot_stay_outstanding),
 	KUNIT_CASE(a_destroyed_qps_entries_vanish),
 	KUNIT_CASE(a_late_entry_finds_no_destroyed_qp),
 	KUNIT_CASE(a_halt_flushes_what_is_outstanding),

@@ -94,8 +94,9 @@ def pytest_collection_modifyitems(config, items):
         if not plan:
             return ("tallied" in item.fixturenames,)
         driver, peer_driver = plan.drivers
-        return (False, plan.boot, bool(item.get_closest_marker("wrecks")), driver != "ours",
-                peer_driver == "in-tree")
+        # On a fresh machine, the debug kernel is still being built while the others run.
+        return (False, plan.kernel == "debug", plan.boot, bool(item.get_closest_marker("wrecks")),
+                driver != "ours", peer_driver == "in-tree")
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
     items[:] = sorted(filter(wanted, items), key=turn)

@@ -43,7 +43,7 @@ def test_unbind_with_open_contexts(rig):
     # The doorbells that the process still has mapped must not reach the next binding.
     rig.host.run(bind)
     rig.host.wait_for_port()
-    exchange(*pair(rig))
+    exchange(*reversed(pair(rig)))
     doorbells = rig.host.model.command("counters")["counters"]["doorbells"]["rq"]
     own.receive(sink)
     assert rig.host.model.command("counters")["counters"]["doorbells"]["rq"] == doorbells

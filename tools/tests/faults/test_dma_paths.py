@@ -4,7 +4,8 @@
 import pytest
 from fault_victim import Victim, on_debug
 
-BOUNCING = dict(kernel="latest", peer="none", host=dict(kernel_args=("swiotlb=force",)))
+BOUNCING = dict(kernel="latest", peer="none",
+                host=dict(kernel_args=("swiotlb=force,track_hiwater",)))
 
 
 @pytest.mark.long

@@ -39,6 +39,8 @@ def test_one_timeout_is_final_and_frees_what_the_device_holds(rig):
     assert not victim.attempt("verbs").ok
     assert victim.resets() == resets
     rig.use_driver("in-tree")
+    # Whether the model notices depends on what the freed tables have been reused for.
+    assert all(text.startswith("dma-unmapped") for text in victim.model.new_violations())
 
 
 @in_tree()

@@ -183,8 +183,8 @@ def test_deb(machine):
     assert first.startswith("2.0+") and machine.version("erdma", machine.other) == first
 
     # The other kernel goes, as its package would take it.
-    index = f"/lib/modules/{machine.other}/modules.dep"
-    machine.run(f"/etc/kernel/prerm.d/dkms {machine.other} && mv {index} /tmp")
+    machine.run(f"/etc/kernel/prerm.d/dkms {machine.other} &&"
+                f" rm /lib/modules/{machine.other}/modules.dep")
     assert "forced compile error" in machine.refusal(dpkg("broken"))
     machine.run("modprobe erdma")
 
@@ -193,7 +193,7 @@ def test_deb(machine):
     assert machine.version("erdma").startswith("1.0+")
     assert machine.output("command -v hca-status") == "/usr/bin/hca-status"
     assert "stale-module" in machine.problems()
-    machine.run(f"mv /tmp/modules.dep {index}")
+    machine.run(f"depmod {machine.other}")
     machine.run("dpkg --remove hca-drivers-dkms && test -e /etc/hca-drivers/selection")
     assert machine.version("erdma") is None
     machine.run("dpkg --purge hca-drivers-dkms")

@@ -25,7 +25,7 @@ def in_tree(**wish):
 @in_tree()
 @pytest.mark.parametrize("create, flaw, violation", [
     (create_cq, {"length": PAGE}, "queue-layout"),
-    (create_cq, {"record_offset": PAGE - 4}, "dma-alignment"),
+    (create_cq, {"record_offset": PAGE - 4}, "unaligned doorbell record"),
     (create_qp, {"ring_offset": 0x24}, "queue-layout"),
 ], ids=["short-cq", "unaligned-record", "unaligned-qp"])
 def test_flawed_request_reaches_the_device(rig, create, flaw, violation):
@@ -58,8 +58,8 @@ def test_key_is_zero_after_the_indices_wrap(rig):
 
 @in_tree()
 @pytest.mark.parametrize("case, expectation, violation", [
-    ("page_size", "status", ""),
-    ("recv_full", "ENOMEM", "queue-overrun"),
+    ("page_size", "status", "mr-layout"),
+    ("recv_full", "ENOMEM", "doorbell-index|wqe-format"),
     ("send_full", "taken >= DEPTH", ""),
     ("send_full_mixed", "", "queue-overrun"),
     ("send_depth", "posted == depth", ""),

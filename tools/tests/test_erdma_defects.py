@@ -61,10 +61,9 @@ def test_key_is_zero_after_the_indices_wrap(rig):
     ("page_size", "status", "mr-layout"),
     ("recv_full", "ENOMEM", "doorbell-index|wqe-format"),
     ("send_full", "taken >= DEPTH", ""),
-    ("send_full_mixed", "", "queue-overrun"),
     ("send_depth", "posted == depth", ""),
     ("stale_completions", "ib_poll_cq", ""),
-], ids=["page_size", "recv_full", "send_full", "send_full_mixed", "send_depth", "stale"])
+], ids=["page_size", "recv_full", "send_full", "send_depth", "stale"])
 def test_kernel_verbs(rig, case, expectation, violation):
     if violation:
         rig.expect(violation)

@@ -21,7 +21,8 @@ from .watch import START_SECONDS, Child, Watch
 Command = str | Sequence[str]
 
 _SETUP = str(paths.SOURCE / "tools/lab/guest/setup")
-_BOOT_SECONDS = 300
+# The debug kernel takes two minutes on an idle machine.
+_BOOT_SECONDS = 900
 _DISK_SIZE = "8G"
 
 

@@ -243,7 +243,11 @@ void fake_connect(struct kunit *test, struct ib_qp *qp, enum ib_qp_state until)
 		[IB_QPS_INIT] = IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY,
 		[IB_QPS_RTS] = IB_QP_SQ_PSN,
 	};
-	const int *masks = qp->qp_type == IB_QPT_RC ? rc : ud;
+	static const int gsi[] = {
+		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_QKEY,
+		[IB_QPS_RTS] = IB_QP_SQ_PSN,
+	};
+	const int *masks = qp->qp_type == IB_QPT_RC ? rc : qp->qp_type == IB_QPT_GSI ? gsi : ud;
 	struct ib_qp_attr attr = {
 		.port_num = 1,
 		.qkey = FAKE_QKEY,

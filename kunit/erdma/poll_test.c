@@ -302,25 +302,31 @@ static void a_repeated_flush_completes_nothing_twice(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, erdma_has_failed(to_erdma_dev(fake.ibdev)));
 }
 
-static void a_receive_out_of_order_halts_the_device(struct kunit *test)
+/* Polling meets the bad entry, and requests 1 and 2 then come back flushed. */
+static void expect_halt_to_flush_both(struct kunit *test, struct ib_cq *cq)
 {
-	struct fixture *f = test->priv;
 	struct ib_wc wc[2];
 	int count;
 
-	KUNIT_ASSERT_EQ(test, fake_recv(f->a, 1) ?: fake_recv(f->a, 2), 0);
-	fake_done(CQN, 2, RECV, 1, 0);
-	count = ib_poll_cq(f->cq, 2, wc);
+	count = ib_poll_cq(cq, 2, wc);
 	fake_await_halt(test);
 
-	KUNIT_ASSERT_EQ(test, count + ib_poll_cq(f->cq, 2 - count, wc + count), 2);
+	KUNIT_ASSERT_EQ(test, count + ib_poll_cq(cq, 2 - count, wc + count), 2);
 	for (int i = 0; i < 2; i++) {
 		KUNIT_EXPECT_EQ(test, wc[i].wr_id, i + 1);
 		KUNIT_EXPECT_EQ(test, wc[i].status, IB_WC_WR_FLUSH_ERR);
 	}
 }
 
-/* In a full ring, from every position, so that the entries that stay move across the wrap. */
+static void a_receive_out_of_order_halts_the_device(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, fake_recv(f->a, 1) ?: fake_recv(f->a, 2), 0);
+	fake_done(CQN, 2, RECV, 1, 0);
+	expect_halt_to_flush_both(test, f->cq);
+}
+
 static struct ib_qp *signalling_qp(struct kunit *test, enum ib_qp_type type, struct ib_cq *cq)
 {
 	struct ib_qp_init_attr attr = fake_qp_attr(type, cq, DEPTH);
@@ -337,19 +343,10 @@ static void a_skipped_signalled_send_halts_the_device(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct ib_qp *qp = signalling_qp(test, IB_QPT_RC, f->cq);
-	struct ib_wc wc[2];
-	int count;
 
 	KUNIT_ASSERT_EQ(test, fake_send(qp, 1, 1) ?: fake_send(qp, 2, 1), 0);
 	fake_done(CQN, qp->qp_num, SEND, 1, 0);
-	count = ib_poll_cq(f->cq, 2, wc);
-	fake_await_halt(test);
-
-	KUNIT_ASSERT_EQ(test, count + ib_poll_cq(f->cq, 2 - count, wc + count), 2);
-	for (int i = 0; i < 2; i++) {
-		KUNIT_EXPECT_EQ(test, wc[i].wr_id, i + 1);
-		KUNIT_EXPECT_EQ(test, wc[i].status, IB_WC_WR_FLUSH_ERR);
-	}
+	expect_halt_to_flush_both(test, f->cq);
 }
 
 static void a_management_datagram_cannot_stay_outstanding(struct kunit *test)
@@ -373,6 +370,7 @@ static void a_management_datagram_cannot_stay_outstanding(struct kunit *test)
 	fake_expect_wc(test, f->cq, 7, IB_WC_WR_FLUSH_ERR);
 }
 
+/* In a full ring, from every position, so that the entries that stay move across the wrap. */
 static void a_destroyed_qps_entries_vanish(struct kunit *test)
 {
 	struct fixture *f = test->priv;

@@ -140,7 +140,8 @@ static void erdma_hw_free(struct erdma_dev *dev)
 	erdma_cmdq_free(dev);
 	dma_pool_destroy(dev->records);
 	pci_free_irq_vectors(dev->func->pdev);
-	destroy_workqueue(dev->flush_wq);
+	if (dev->flush_wq)
+		destroy_workqueue(dev->flush_wq);
 }
 
 int erdma_hw_start(struct erdma_dev *dev)
@@ -152,11 +153,6 @@ int erdma_hw_start(struct erdma_dev *dev)
 	mutex_init(&dev->halt_lock);
 	INIT_LIST_HEAD(&dev->kernel_qps);
 	erdma_cmdq_init(dev);
-
-	/* Storage consumers drain their QPs to make progress under memory pressure. */
-	dev->flush_wq = alloc_workqueue("erdma_flush", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!dev->flush_wq)
-		return -ENOMEM;
 
 	vectors = pci_alloc_irq_vectors(pdev, 2, wanted, PCI_IRQ_MSIX);
 	if (vectors < 0) {

@@ -139,7 +139,7 @@ struct erdma_function {
  * @halted: the device touches no memory any more
  * @halt_lock: serialises halting, and guards @kernel_qps
  * @kernel_qps: the QPs that a halt must flush
- * @flush_wq: runs their flushes
+ * @flush_wq: runs their flushes; NULL until the first of them that is not the GSI QP
  * @records: doorbell records of kernel queues
  * @cmdq: the command queue
  * @aeq: asynchronous events

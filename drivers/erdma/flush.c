@@ -27,7 +27,7 @@ static void erdma_flush_work(struct work_struct *work)
 			  READ_ONCE(qp->kernel.rq.head));
 
 	if (!READ_ONCE(dev->halted)) {
-		mod_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
+		mod_delayed_work(qp->kernel.flusher, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
 		return;
 	}
 
@@ -98,14 +98,35 @@ static void erdma_flush_watchdog(struct work_struct *work)
 		erdma_gsi_check(qp);
 	}
 	if ((owed || gsi) && !erdma_has_failed(dev))
-		queue_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
+		queue_delayed_work(qp->kernel.flusher, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
 }
 
-/* Called before the device learns of a kernel QP, which therefore cannot miss a halt. */
-void erdma_flush_init(struct erdma_qp *qp)
+/*
+ * Storage consumers drain their QPs to make progress under memory pressure. That
+ * takes a rescuer thread, which a device that has only its GSI QP can do without.
+ */
+static struct workqueue_struct *erdma_flusher(struct erdma_dev *dev, enum ib_qp_type type)
+{
+	struct workqueue_struct *wq = type == IB_QPT_GSI ? ib_wq : READ_ONCE(dev->flush_wq);
+
+	if (wq)
+		return wq;
+
+	wq = alloc_workqueue("erdma_flush", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (wq && cmpxchg(&dev->flush_wq, NULL, wq))
+		destroy_workqueue(wq);
+	return READ_ONCE(dev->flush_wq);
+}
+
+/*
+ * Called before the device learns of a kernel QP, which therefore cannot miss a halt.
+ * On failure too, erdma_flush_exit() has to follow.
+ */
+int erdma_flush_init(struct erdma_qp *qp)
 {
 	struct erdma_dev *dev = to_erdma_dev(qp->ibqp.device);
 
+	qp->kernel.flusher = erdma_flusher(dev, qp->ibqp.qp_type);
 	INIT_WORK(&qp->kernel.flush, erdma_flush_work);
 	INIT_DELAYED_WORK(&qp->kernel.watchdog, erdma_flush_watchdog);
 
@@ -114,7 +135,8 @@ void erdma_flush_init(struct erdma_qp *qp)
 	mutex_unlock(&dev->halt_lock);
 
 	if (qp->ibqp.qp_type == IB_QPT_GSI)
-		queue_delayed_work(dev->flush_wq, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
+		queue_delayed_work(qp->kernel.flusher, &qp->kernel.watchdog, ERDMA_FLUSH_TIMEOUT);
+	return qp->kernel.flusher ? 0 : -ENOMEM;
 }
 
 /* After this, nothing sends a command about the QP. */
@@ -151,7 +173,7 @@ void erdma_qp_flush(struct erdma_qp *qp)
 	erdma_wq_set_flushing(&qp->kernel.sq);
 	erdma_wq_set_flushing(&qp->kernel.rq);
 	if (!erdma_qp_is_idle(qp))
-		queue_work(to_erdma_dev(qp->ibqp.device)->flush_wq, &qp->kernel.flush);
+		queue_work(qp->kernel.flusher, &qp->kernel.flush);
 }
 
 /*

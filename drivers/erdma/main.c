@@ -157,7 +157,8 @@ static void erdma_stop(struct erdma_function *func)
 		 * Consumers must hear of the flushes and the event before they are
 		 * removed. One that takes the device for sound waits out its time-outs.
 		 */
-		flush_workqueue(dev->flush_wq);
+		if (READ_ONCE(dev->flush_wq))
+			flush_workqueue(dev->flush_wq);
 		flush_workqueue(ib_wq);
 	}
 

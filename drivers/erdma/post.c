@@ -306,13 +306,13 @@ static __always_inline int erdma_write_send(struct erdma_qp *qp, const struct ib
 
 static noinline void erdma_announce_late(struct erdma_wq *wq, u64 doorbell)
 {
-	struct erdma_dev *dev = to_erdma_dev(wq->ibqp->device);
+	struct erdma_qp *qp = to_erdma_qp(wq->ibqp);
 
 	wq->posted_late = true;
 	wq->posted_at = jiffies;
-	if (!erdma_has_failed(dev))
+	if (!erdma_has_failed(to_erdma_dev(qp->ibqp.device)))
 		erdma_queue_ring(&wq->queue, doorbell);
-	queue_work(dev->flush_wq, &to_erdma_qp(wq->ibqp)->kernel.flush);
+	queue_work(qp->kernel.flusher, &qp->kernel.flush);
 }
 
 /* Hands the requests before @head to the device. */

@@ -113,12 +113,12 @@ static int erdma_qp_init_kernel(struct erdma_dev *dev, struct erdma_qp *qp,
 {
 	spin_lock_init(&qp->kernel.sq.lock);
 	spin_lock_init(&qp->kernel.rq.lock);
-	erdma_flush_init(qp);
 	qp->kernel.opcodes = erdma_send_opcodes(&dev->caps, params->type == ERDMA_QP_UD);
 	qp->kernel.header = FIELD_PREP(ERDMA_SQE_QPN, params->qpn) |
 			    (qp->signal_all ? ERDMA_SQE_SIGNALLED : 0);
 
-	return erdma_wq_alloc(dev, qp, &qp->kernel.sq, params, ERDMA_QUEUE_SEND) ?:
+	return erdma_flush_init(qp) ?:
+	       erdma_wq_alloc(dev, qp, &qp->kernel.sq, params, ERDMA_QUEUE_SEND) ?:
 	       erdma_wq_alloc(dev, qp, &qp->kernel.rq, params, ERDMA_QUEUE_RECV);
 }
 

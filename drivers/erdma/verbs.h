@@ -186,6 +186,7 @@ struct erdma_cq {
  * @kernel.rq: its receive queue
  * @kernel.header: the bits that all of its sends share
  * @kernel.opcodes: a bitmap of the enum ib_wr_opcode that it can post
+ * @kernel.flusher: runs the next two
  * @kernel.flush: has the device, or after a halt the poller, flush its requests
  * @kernel.watchdog: looks whether the device has done so
  * @kernel.was_sending: at its last look, the GSI QP had a send outstanding
@@ -213,6 +214,7 @@ struct erdma_qp {
 			struct erdma_wq rq;
 			u64 header;
 			u64 opcodes;
+			struct workqueue_struct *flusher;
 			struct work_struct flush;
 			struct delayed_work watchdog;
 			bool was_sending;
@@ -320,7 +322,7 @@ void erdma_qp_query(struct erdma_qp *qp, struct ib_qp_attr *attr, struct ib_qp_i
 void erdma_qp_set_state(struct erdma_qp *qp, enum ib_qp_state state);
 
 /* flush.c */
-void erdma_flush_init(struct erdma_qp *qp);
+int erdma_flush_init(struct erdma_qp *qp);
 void erdma_flush_exit(struct erdma_qp *qp);
 void erdma_qp_flush(struct erdma_qp *qp);
 bool erdma_qp_force_stop(struct erdma_qp *qp);

@@ -14,7 +14,7 @@ PORTS = itertools.count(20000)
 _PINGS = 4
 _ITERATIONS = 20
 _NVMET = "/sys/kernel/config/nvmet"
-_NQN = "nqn.2014-08.org.example:lab"
+NQN = "nqn.2014-08.org.example:lab"
 
 
 def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> None:
@@ -58,13 +58,12 @@ def rc_pingpong(client: Host, server: Host, ipv6: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def nvme_disk(client: Host, target: Host):
-    """Export 32 MiB of the target's memory, and yield the client's block device for it.
+def nvme_target(target: Host):
+    """Export 32 MiB of the target's memory, and yield the port.
 
     After a failure the rig boots afresh, so only success is followed by tidying up.
     """
-    port, subsystem = next(PORTS), f"{_NVMET}/subsystems/{_NQN}"
-    loading = client.start("modprobe nvme-rdma")
+    port, subsystem = next(PORTS), f"{_NVMET}/subsystems/{NQN}"
     target.run(f"""set -e
         modprobe -a nvmet-rdma loop
         mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
@@ -80,15 +79,23 @@ def nvme_disk(client: Host, target: Host):
         echo {target.addr} >addr_traddr
         echo {port} >addr_trsvcid
         ln -s {subsystem} subsystems/""")
-    loading.wait()
-    client.run(f"nvme connect -t rdma -a {target.addr} -s {port} -n {_NQN} -Q 32")
-    yield client.run("until ls /dev/nvme?n1; do sleep 0.1; done").stdout.strip()
-    client.run(f"nvme disconnect -n {_NQN}")
+    yield port
     target.run(f"""set -e
-        rm {_NVMET}/ports/1/subsystems/{_NQN}
+        rm {_NVMET}/ports/1/subsystems/{NQN}
         rmdir {_NVMET}/ports/1 {subsystem}/namespaces/1 {subsystem}
         losetup --detach-all
         rm /dev/shm/disk""")
+
+
+@contextlib.contextmanager
+def nvme_disk(client: Host, target: Host):
+    """Yield the client's block device for some of the target's memory."""
+    loading = client.start("modprobe nvme-rdma")
+    with nvme_target(target) as port:
+        loading.wait()
+        client.run(f"nvme connect -t rdma -a {target.addr} -s {port} -n {NQN} -Q 32")
+        yield client.run("until ls /dev/nvme?n1; do sleep 0.1; done").stdout.strip()
+        client.run(f"nvme disconnect -n {NQN}")
 
 
 def fio_verify(client: Host, disk: str, mebibytes: int = 8) -> None:

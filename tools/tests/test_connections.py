@@ -6,7 +6,7 @@ import errno
 import pytest
 import stock
 from puppet import FLUSHED, Cm, Puppet, State, both, connect, exchange, pair
-from watching import census, eventually, rdma
+from watching import becomes, census, rdma
 
 WITH_ITSELF = pytest.mark.rig(peer="ours", needs="cm")
 WITH_IN_TREE = pytest.mark.rig(peer="in-tree", needs="cm")
@@ -154,7 +154,7 @@ def test_killed_while_connecting(rig):
     for active in [client.end(client.route(rig.peer.addr, port)) for _ in range(4)]:
         client.connect(active.id)
     client.job.kill()
-    eventually(lambda: census(rig.host)["qps"], 0)
+    becomes(lambda: census(rig.host)["qps"], 0)
     exchange(*pair(rig))
 
 
@@ -183,9 +183,9 @@ def test_gids_follow_addresses(rig):
     change = "ip address {0} 192.0.2.77/24 dev $HCA_NETDEV; " \
              "ip address {0} 2001:db8::77/64 dev $HCA_NETDEV"
     rig.host.run(change.format("add"))
-    eventually(listed, (addresses | {"192.0.2.77", "2001:db8::77"}, count + 2))
+    becomes(listed, (addresses | {"192.0.2.77", "2001:db8::77"}, count + 2))
     rig.host.run(change.format("del"))
-    eventually(listed, (addresses, count))
+    becomes(listed, (addresses, count))
 
 
 @pytest.mark.rig(only="roce", needs="cm")

@@ -3,7 +3,7 @@
 
 import pytest
 from puppet import Async, Cm, Puppet, exchange, pair
-from watching import adapter_binding, adapter_path, binding, census, eventually
+from watching import adapter_binding, adapter_path, becomes, binding, census
 
 from lab import paths
 
@@ -55,7 +55,7 @@ def test_network_interface_goes_and_returns(rig):
     process = Puppet(rig.host)
     unbind, bind = binding(rig.host, f"/sys/class/net/{rig.host.netdev}/device")
     rig.host.run(unbind)
-    eventually(lambda: devices(rig.host), [])
+    becomes(lambda: devices(rig.host), [])
     while process.next_async()[0] != Async.DEVICE_FATAL:
         pass
 

@@ -7,7 +7,7 @@ import struct
 import pytest
 from puppet import (FLUSHED, GLANCE_MS, PAGE, PATIENCE_MS, READ_WRITE, SUCCESS, Access, Async,
                     Flag, Op, Puppet, State, connect, exchange, pair)
-from watching import census, eventually
+from watching import becomes, census
 
 CONNECTED = pytest.mark.rig(peer="ours", needs="cm")
 NOBODY = 65534
@@ -125,7 +125,7 @@ def test_killed_process_leaves_nothing(rig):
     exchange(own, other)
     assert all(held()[kind] > before[kind] for kind in before)
     own.puppet.job.kill()
-    eventually(held, before)
+    becomes(held, before)
 
 
 def test_port_events(rig):

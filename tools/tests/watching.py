@@ -6,7 +6,8 @@ import time
 
 from lab.session import Host
 
-_PATIENCE_SECONDS = 60
+# Nothing is timed. Whatever takes longer than this is taken to hang.
+HANG_SECONDS = 240
 
 
 def objects(host: Host, kind: str) -> list[dict]:
@@ -27,12 +28,17 @@ def rdma(host: Host, arguments: str) -> list[dict]:
     return json.loads(host.run(f"rdma -j {arguments}").stdout)
 
 
-def eventually(read, wanted) -> None:
-    """Wait until read() returns `wanted`."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while (seen := read()) != wanted and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert seen == wanted
+def eventually(observe, good=bool, what="", seconds=HANG_SECONDS):
+    """Return the first observation that is good."""
+    deadline = time.monotonic() + seconds
+    while not good(seen := observe()):
+        assert time.monotonic() < deadline, f"{what}: still {seen}"
+        time.sleep(0.2)
+    return seen
+
+
+def becomes(observe, wanted) -> None:
+    eventually(observe, lambda seen: seen == wanted, f"not {wanted}", seconds=60)
 
 
 def binding(host: Host, device: str) -> tuple[str, str]:

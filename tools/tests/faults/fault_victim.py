@@ -13,11 +13,10 @@ from pathlib import Path
 import pytest
 from fault_profiles import PROFILES
 from rigs import program
+from watching import HANG_SECONDS, eventually
 
 HERE = Path(__file__).parent
 SEED = int(os.environ.get("HCA_SEED", "1"))
-# Nothing is timed. Whatever takes longer than this is taken to hang.
-HANG_SECONDS = 240
 
 # The outcomes of programs/link.h
 OK, FAILED = 0, 1
@@ -47,15 +46,6 @@ def sample(items, count, topic):
     items = list(items)
     chosen = random.Random(f"{SEED} {topic}").sample(range(len(items)), min(count, len(items)))
     return [items[i] for i in sorted(chosen)]
-
-
-def eventually(observe, good=bool, what="", seconds=HANG_SECONDS):
-    """Return the first observation that is good."""
-    deadline = time.monotonic() + seconds
-    while not good(seen := observe()):
-        assert time.monotonic() < deadline, f"{what}: still {seen}"
-        time.sleep(0.2)
-    return seen
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import re
 import struct
 
 import pytest
-from fault_victim import HANG_SECONDS, HERE, SEED, Victim, Worker, on_debug, on_each_kernel
+from fault_victim import HERE, SEED, Victim, Worker, on_debug, on_each_kernel
+from watching import HANG_SECONDS
 
 REQUEST, REPLY = b"MPA ID Req Frame", b"MPA ID Rep Frame"
 MARKERS, REJECT = 0x80, 0x20

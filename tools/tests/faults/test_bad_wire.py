@@ -4,7 +4,8 @@
 import signal
 
 import pytest
-from fault_victim import HANG_SECONDS, SEED, Victim, eventually, on_each_kernel
+from fault_victim import SEED, Victim, on_each_kernel
+from watching import HANG_SECONDS, eventually
 
 PORT = 7199
 RPING = f"rping -V -S 60000 -p {PORT}"

@@ -5,7 +5,8 @@ Each test passes while the defect is there. When one fails, correct that page.
 """
 
 import pytest
-from fault_victim import Victim, eventually
+from fault_victim import Victim
+from watching import eventually
 from test_dma_paths import BOUNCING
 from test_recovery import function_reset, inject_pci_error, network_function
 from test_shutdown import halt_under_load

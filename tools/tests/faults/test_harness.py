@@ -2,7 +2,8 @@
 """The checks can fail. And kmemleak, which is slow, looks once at all that a boot has done."""
 
 import pytest
-from fault_victim import Victim, eventually, on_debug, on_each_kernel
+from fault_victim import Victim, on_debug, on_each_kernel
+from watching import eventually
 
 
 @on_each_kernel(needs="cm")

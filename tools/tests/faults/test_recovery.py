@@ -2,16 +2,15 @@
 """The device fails, is reset or goes away under load, and traffic works again without a reboot."""
 
 import re
-from pathlib import Path
 
 import pytest
-from fault_victim import (HANG_SECONDS, Load, Victim, eventually, guest_program, on_debug,
-                          on_each_kernel)
+from fault_victim import Load, Victim, guest_program, on_debug, on_each_kernel
+from stock import NQN, nvme_target
+from watching import HANG_SECONDS, binding, eventually
 
 from lab import qemu
 
 KERNEL_CLIENT = "cm kernel-rc"
-SUBSYSTEM = "nqn.2014-08.org.nvmexpress:faults"
 
 
 def command_timeout(victim):
@@ -78,39 +77,9 @@ def test_recovers_with_the_checkers_watching(rig):
     upset_under_load(rig, function_reset)
 
 
-class Target:
-    """An NVMe target on the peer, which no fault touches."""
-
-    def __init__(self, rig):
-        self._peer = rig.peer
-        self._port = "/sys/kernel/config/nvmet/ports/9"
-        self._subsystem = f"/sys/kernel/config/nvmet/subsystems/{SUBSYSTEM}"
-        self.address = f"transport=rdma,traddr={rig.peer.addr},trsvcid=4429,nqn={SUBSYSTEM}"
-
-    def __enter__(self):
-        self._peer.run(f"""set -e
-            modprobe nvmet_rdma
-            [ -d /sys/kernel/config/nvmet ] || mount -t configfs config /sys/kernel/config
-            truncate -s 8M /tmp/faults.disk
-            mkdir -p {self._subsystem}/namespaces/1 {self._port}
-            cd {self._subsystem}
-            echo 1 >attr_allow_any_host
-            cd namespaces/1
-            echo 1 >buffered_io; echo /tmp/faults.disk >device_path; echo 1 >enable
-            cd {self._port}
-            echo rdma >addr_trtype; echo ipv4 >addr_adrfam
-            echo $HCA_ADDR >addr_traddr; echo 4429 >addr_trsvcid
-            ln -s {self._subsystem} subsystems""")
-        return self
-
-    def __exit__(self, error, *_):
-        if not error:
-            self._peer.run(f"rm {self._port}/subsystems/* /tmp/faults.disk && "
-                           f"rmdir {self._port} {self._subsystem}/namespaces/1 {self._subsystem}")
-
-
-def connect_disk(victim, target):
-    options = f"{target.address},nr_io_queues=1,queue_size=16,keep_alive_tmo=120"
+def connect_disk(victim, port):
+    options = (f"transport=rdma,traddr={victim.rig.peer.addr},trsvcid={port},nqn={NQN},"
+               "nr_io_queues=1,queue_size=16,keep_alive_tmo=120")
     eventually(lambda: victim.worker.attempt("write", "/dev/nvme-fabrics", options),
                lambda seen: seen.ok, "NVMe does not connect")
     return eventually(lambda: victim.do("list", "/dev/nvme*n1"), what="no disk appears")
@@ -121,8 +90,8 @@ def connect_disk(victim, target):
 def test_acknowledged_nvme_writes_survive(rig, upset):
     journal = guest_program("journal.c")
     rig.host.run("modprobe nvme_rdma")
-    with Victim(rig) as victim, Target(rig) as target:
-        writer = rig.host.start([journal, "write", connect_disk(victim, target), "7"])
+    with Victim(rig) as victim, nvme_target(rig.peer) as port:
+        writer = rig.host.start([journal, "write", connect_disk(victim, port), "7"])
         writer.wait_for_output("writing")
         upset(victim)
         count = re.search(r"acknowledged (\d+)", writer.wait(HANG_SECONDS).stdout)[1]
@@ -130,7 +99,7 @@ def test_acknowledged_nvme_writes_survive(rig, upset):
         # The NVMe host deletes a controller whose device goes, so it has to be told to connect.
         eventually(lambda: victim.do("list", "/dev/nvme*n1"), lambda disks: not disks, "old disk")
         victim.recover()
-        result = rig.host.run([journal, "verify", connect_disk(victim, target), "7", count])
+        result = rig.host.run([journal, "verify", connect_disk(victim, port), "7", count])
         assert result.stdout == f"verified {min(int(count), 255)}\n"
         victim.do("write", victim.do("list", "/sys/class/nvme/*/delete_controller"), 1)
         # The core keeps the CQs that it has lent to NVMe for as long as the device is there.
@@ -210,22 +179,15 @@ def test_hot_unplug_under_load(rig):
     assert not victim.do("list", "/sys/class/infiniband/*")
 
 
-def network_function(host):
-    """The folder of the network interface's driver, and the name that it is bound by."""
-    device, driver = host.run("cd /sys/class/net/$HCA_NETDEV && readlink -f device device/driver"
-                              ).stdout.split()
-    return driver, Path(device).name
-
-
 @on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
 def test_the_network_interface_is_unbound_and_returns(rig):
     host = rig.host
     with Victim(rig) as victim:
-        driver, nic = network_function(host)
+        unbind, bind = binding(host, "/sys/class/net/$HCA_NETDEV/device")
         load = Load(victim)
-        victim.do("write", f"{driver}/unbind", nic)
+        host.run(unbind)
         load.kernel_end()
         load.user_end()
         eventually(lambda: victim.do("list", "/sys/class/infiniband/*"), lambda found: not found)
-        victim.do("write", f"{driver}/bind", nic)
+        host.run(bind)
         host.run(["/lab/src/tools/lab/guest/setup", "network"])

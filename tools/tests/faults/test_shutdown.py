@@ -2,7 +2,8 @@
 """The next kernel must not have a device that still writes to the last one's memory."""
 
 import pytest
-from fault_victim import Load, Victim, eventually
+from fault_victim import Load, Victim
+from watching import eventually
 
 from lab.layout import in_guest
 

@@ -12,7 +12,7 @@ import stock
 from kernel_client import verdict
 from mana_puppet import mac_of, mana, restore_network
 from puppet import PAGE, Async, Puppet, State, connect, exchange, pair
-from watching import adapter_binding, census, commands, eventually, objects, rdma
+from watching import adapter_binding, becomes, census, commands, objects, rdma
 
 CONNECTED = mana(peer="ours")
 # Only its Ethernet driver passes on what the device asks for.
@@ -167,12 +167,12 @@ def test_addresses_follow_a_master(rig):
         ip address add 192.0.2.9/24 dev br0
         ip link set br0 up
         ip link set $HCA_NETDEV master br0""")
-    eventually(seen, (True, True, "br0"))
+    becomes(seen, (True, True, "br0"))
     assert {entry["mac"] for entry in objects(rig.host, "macs")} == {
         "020000000099", mac_of(rig.host).replace(":", "")}
 
     rig.host.run("ip link set $HCA_NETDEV nomaster")
-    eventually(seen, (False, False, rig.host.netdev))
+    becomes(seen, (False, False, rig.host.netdev))
     rig.host.run("ip link del br0")
     restore_network(rig.host)
     exchange(*pair(rig))
@@ -203,7 +203,7 @@ def test_suspension_while_qp1_holds_sends(rig):
     process, start = strand_a_connection_request(rig), time.monotonic()
     rig.host.model.command("event", type="suspend")
     # librdmacm has opened the raw packet device too, which stays.
-    eventually(lambda: census(rig.host)["adapters"], 0)
+    becomes(lambda: census(rig.host)["adapters"], 0)
     assert time.monotonic() - start < 15 and rig.host.dev not in devices(rig.host)
     process.exit()
     rig.set(hold_datagrams="off")
@@ -218,7 +218,7 @@ def test_memory_is_kept_until_a_reset_is_over(rig):
     exchange(own, other)
     pinned = own.puppet.pinned_kib()
     rig.host.model.command("event", type="reset")
-    eventually(lambda: devices(rig.host), [])
+    becomes(lambda: devices(rig.host), [])
     assert own.puppet.pinned_kib() == pinned > 0
 
     other.puppet.exit()

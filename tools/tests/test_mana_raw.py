@@ -10,7 +10,7 @@ import struct
 
 import pytest
 from mana_puppet import RawPuppet, mac_of, mana, restore_network
-from watching import census, eventually
+from watching import becomes, census
 
 from lab import packages
 
@@ -110,7 +110,7 @@ def test_frames_go_out_and_flows_are_spread(rig):
                                             process.read(region.addr + i * BUFFER, 64))]
                     for cq, region in zip(cqs, regions)]
 
-        eventually(lambda: sorted(sum(flows(), [])), list(range(30000, 30000 + FLOWS)))
+        becomes(lambda: sorted(sum(flows(), [])), list(range(30000, 30000 + FLOWS)))
         assert all(flows())
         process.exit()
 
@@ -127,14 +127,14 @@ def test_port_returns_to_its_interface_under_a_flood(rig):
         for wq in wqs:
             post_buffers(process, wq)
         flood = send_flows(rig, "endless")
-        eventually(lambda: process.call("raw_entries", cqs[0])[:1], [RECEIVED])
+        becomes(lambda: process.call("raw_entries", cqs[0])[:1], [RECEIVED])
         process.destroy_qp(receiver)
         process.destroy_qp(sender)
     # The CQs go only now that their old ids are the interface's.
     process.exit()
     rig.host.run("ping -c 1 -w 20 $HCA_PEER")
     flood.kill()
-    eventually(lambda: census(rig.host), before)
+    becomes(lambda: census(rig.host), before)
 
 
 @on_each_kernel
@@ -176,7 +176,7 @@ def test_dpdk_forwards(rig):
             f"stdbuf -oL dpdk-testpmd --lcores 0@0,1@0 --no-huge -m 256 --no-telemetry "
             f"--iova-mode=va -a {function} -- -i --forward-mode=macswap --rxq=2 --txq=2 "
             "--rxd=128 --txd=128 --total-num-mbufs=2048 --rss-udp --auto-start", stdin=True)
-        eventually(lambda: "testpmd>" in testpmd.stdout or testpmd.status is not None, True)
+        becomes(lambda: "testpmd>" in testpmd.stdout or testpmd.status is not None, True)
         assert testpmd.status is None, testpmd.stdout + testpmd.stderr
 
         capture = rig.peer.serve(f"tcpdump -n -l -c {FLOWS} -Q in -i $HCA_NETDEV udp port 9")

@@ -6,10 +6,10 @@ Each test passes while the defect is there. When one fails, correct that page.
 
 import pytest
 from fault_victim import Victim
-from watching import eventually
 from test_dma_paths import BOUNCING
-from test_recovery import function_reset, inject_pci_error, network_function
+from test_recovery import function_reset, inject_pci_error
 from test_shutdown import halt_under_load
+from watching import binding, eventually
 
 pytestmark = pytest.mark.long
 
@@ -73,8 +73,8 @@ def test_halt_leaves_the_device_running(rig):
 @in_tree()
 def test_unbinding_the_network_interface_hangs(rig):
     victim = Victim(rig)
-    driver, nic = network_function(rig.host)
-    victim.worker.start("write", f"{driver}/unbind", nic)
+    unbind, _ = binding(rig.host, "/sys/class/net/$HCA_NETDEV/device")
+    rig.host.start(unbind)
     await_log(victim, "unregister_netdevice: waiting for")
 
 

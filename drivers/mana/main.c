@@ -121,6 +121,7 @@ static int mana_ib_register(struct mana_ib_dev *dev)
 	if (err || !dev->parent.roce)
 		return err;
 
+	mana_ib_roce_registered(dev);
 	err = mana_ib_netdev_watch(dev);
 	if (err)
 		mana_ib_roce_unregister(dev);
@@ -173,6 +174,10 @@ free:
 static void mana_ib_remove(struct auxiliary_device *adev)
 {
 	struct mana_ib_dev *dev = auxiliary_get_drvdata(adev);
+
+	/* A consumer that has not heard of the failure would wait out its time-outs. */
+	if (READ_ONCE(dev->failed))
+		flush_workqueue(ib_wq);
 
 	if (dev->parent.roce) {
 		mana_ib_netdev_unwatch(dev);

@@ -84,7 +84,11 @@ struct mana_ib_port {
  * @addresses: the GIDs and MAC addresses that the device has been given
  * @av_pool: address vectors
  * @notifier: follows the ports' interfaces
- * @gsi_deadline: stops QP 1 if unregistering takes too long
+ * @gsi: the watch on QP 1
+ * @gsi.watchdog: stops QP 1 if it has stalled, or if unregistering takes too long
+ * @gsi.leaving: unregistering has begun
+ * @gsi.was_sending: at the last look, a send was outstanding
+ * @gsi.tail: and this many had completed
  */
 struct mana_ib_dev {
 	struct ib_device ibdev;
@@ -104,7 +108,12 @@ struct mana_ib_dev {
 	struct list_head addresses;
 	struct dma_pool *av_pool;
 	struct notifier_block notifier;
-	struct delayed_work gsi_deadline;
+	struct {
+		struct delayed_work watchdog;
+		bool leaving;
+		bool was_sending;
+		u32 tail;
+	} gsi;
 };
 
 /**
@@ -175,6 +184,7 @@ int mana_ib_del_gid(const struct ib_gid_attr *attr, void **context);
 /* roce.c */
 int mana_ib_roce_start(struct mana_ib_dev *dev);
 void mana_ib_roce_stop(struct mana_ib_dev *dev);
+void mana_ib_roce_registered(struct mana_ib_dev *dev);
 void mana_ib_roce_unregister(struct mana_ib_dev *dev);
 
 /* Called by parent.c, from an interrupt, with a number that the device chose. */

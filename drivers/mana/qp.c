@@ -268,8 +268,11 @@ void mana_ib_qp_fatal(struct mana_ib_dev *dev, u32 qpn)
 		return;
 
 	qp = container_of(entry, struct mana_ib_qp, entry);
-	/* In the reset state, the event is about the QP's former life. */
-	if (READ_ONCE(qp->attr.qp_state) != IB_QPS_RESET) {
+	/*
+	 * In the reset state, the event is about the QP's former life. Nobody restarts
+	 * QP 1, so that is given up only when its watchdog finds that it has stalled.
+	 */
+	if (READ_ONCE(qp->attr.qp_state) != IB_QPS_RESET && qp->ibqp.qp_type != IB_QPT_GSI) {
 		WRITE_ONCE(qp->broken, true);
 		if (qp->is_kernel)
 			mana_ib_kernel_qp_flush(qp);

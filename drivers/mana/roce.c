@@ -8,6 +8,7 @@
 
 /* Long enough for clients to disconnect from their peers as the device leaves. */
 #define MANA_IB_GSI_GRACE HZ
+#define MANA_IB_GSI_PERIOD (15 * HZ)
 
 static void mana_ib_put_av(struct mana_hw_av *av, const struct rdma_ah_attr *attr)
 {
@@ -75,14 +76,28 @@ static const struct ib_device_ops mana_ib_fast_reg_ops = {
 	.map_mr_sg = mana_ib_map_mr_sg,
 };
 
-/*
- * The MAD layer waits for its sends before it lets go of QP 1, and a device that
- * is being suspended never completes them. Flushing is safe even if the command
- * fails: that layer frees the buffers of its receives only after the QP.
- */
-static void mana_ib_stop_gsi(struct work_struct *work)
+/* A datagram waits for no peer, so a whole period without a completion means a lost one. */
+static bool mana_ib_gsi_has_stalled(struct mana_ib_dev *dev, const struct mana_ib_kernel_wq *sq)
 {
-	struct mana_ib_dev *dev = container_of(work, struct mana_ib_dev, gsi_deadline.work);
+	u32 tail = READ_ONCE(sq->tail);
+	bool sending = tail != READ_ONCE(sq->head);
+	bool stalled = sending && dev->gsi.was_sending && tail == dev->gsi.tail;
+
+	dev->gsi.was_sending = sending;
+	dev->gsi.tail = tail;
+	if (stalled)
+		dev_err(dev->parent.dev, "QP 1 has stalled; bind the driver again to restart it\n");
+	return stalled;
+}
+
+/*
+ * The MAD layer waits for its sends before it lets go of a connection or of QP 1,
+ * and a device that is being suspended never completes them. Flushing is safe even
+ * if the command fails: that layer frees the buffers of its receives only after the QP.
+ */
+static void mana_ib_watch_gsi(struct work_struct *work)
+{
+	struct mana_ib_dev *dev = container_of(work, struct mana_ib_dev, gsi.watchdog.work);
 	struct hca_entry *entry = hca_table_get(&dev->qps, mana_ib_qp_key(MANA_HW_GSI_QPN));
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 	struct mana_ib_qp *qp;
@@ -91,16 +106,30 @@ static void mana_ib_stop_gsi(struct work_struct *work)
 		return;
 
 	qp = container_of(entry, struct mana_ib_qp, entry);
-	if (qp->is_kernel && mana_ib_modify_qp(&qp->ibqp, &attr, IB_QP_STATE, NULL))
+	if (qp->ibqp.qp_type != IB_QPT_GSI)
+		goto out;
+
+	if (!READ_ONCE(dev->gsi.leaving) && !mana_ib_gsi_has_stalled(dev, &qp->kernel.sq))
+		queue_delayed_work(system_long_wq, &dev->gsi.watchdog, MANA_IB_GSI_PERIOD);
+	else if (mana_ib_modify_qp(&qp->ibqp, &attr, IB_QP_STATE, NULL))
 		mana_ib_kernel_qp_flush(qp);
+out:
 	hca_table_put(entry);
+}
+
+/* The core has made QP 1 by now. */
+void mana_ib_roce_registered(struct mana_ib_dev *dev)
+{
+	queue_delayed_work(system_long_wq, &dev->gsi.watchdog, MANA_IB_GSI_PERIOD);
 }
 
 void mana_ib_roce_unregister(struct mana_ib_dev *dev)
 {
-	schedule_delayed_work(&dev->gsi_deadline, MANA_IB_GSI_GRACE);
+	cancel_delayed_work_sync(&dev->gsi.watchdog);
+	WRITE_ONCE(dev->gsi.leaving, true);
+	queue_delayed_work(system_long_wq, &dev->gsi.watchdog, MANA_IB_GSI_GRACE);
 	ib_unregister_device(&dev->ibdev);
-	cancel_delayed_work_sync(&dev->gsi_deadline);
+	cancel_delayed_work_sync(&dev->gsi.watchdog);
 }
 
 int mana_ib_roce_start(struct mana_ib_dev *dev)
@@ -109,7 +138,7 @@ int mana_ib_roce_start(struct mana_ib_dev *dev)
 
 	hca_table_init(&dev->qps, 0, MANA_HW_ID);
 	mutex_init(&dev->qp_lock);
-	INIT_DELAYED_WORK(&dev->gsi_deadline, mana_ib_stop_gsi);
+	INIT_DELAYED_WORK(&dev->gsi.watchdog, mana_ib_watch_gsi);
 	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, mana_ib_port(dev, 1)->netdev->dev_addr);
 
 	ib_set_device_ops(&dev->ibdev, &mana_ib_roce_ops);

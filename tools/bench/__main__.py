@@ -17,6 +17,8 @@ from .client import CASES, Client
 from .table import Figures, Row
 
 _MODELLED = [name for name, device in DEVICES.items() if device.model]
+# The devices whose in-tree driver has no RC for kernel clients
+_ON_DATAGRAMS = ("mana",)
 _REPORT = paths.SOURCE / "build/bench.json"
 
 
@@ -33,9 +35,11 @@ def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
     host.use_driver(driver)
     figures: Figures = {"indirect_calls": indirect.count_for(host),
                         "idle_memory": memory.idle_bytes(host)}
-    with Client(host) as client:
+    datagrams = host.spec.device in _ON_DATAGRAMS
+    with Client(host, datagrams) as client:
         for case in cases:
-            figures |= client.measure(case)
+            if driver == "ours" or case != "connect" or not datagrams:
+                figures |= client.measure(case)
     return figures
 
 

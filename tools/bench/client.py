@@ -24,13 +24,15 @@ _STEP_SECONDS = 900
 
 
 class Client:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, datagrams: bool) -> None:
         self._host = host
+        self._datagrams = datagrams
         self._overhead = 0.0
 
     def __enter__(self) -> "Client":
         module = self._host.build_module(Path(__file__).parent / "kernel")
-        self._host.run(["insmod", module, f"address={self._host.addr}"])
+        self._host.run(["insmod", module, f"address={self._host.addr}",
+                        f"datagrams={self._datagrams:d}"])
         self._overhead = self._calibrate("nothing", "loop", tolerance=0.0001)
         self._calibrate("nap", "nap_and_loop", tolerance=0.01)
         return self

@@ -49,13 +49,14 @@ def _kernel_bytes(shrinkers: list[Path]) -> int:
 
 def _measure(module: str) -> float:
     driver, = (link.resolve() for link in Path("/sys/module", module, "drivers").iterdir())
-    function, = (entry for entry in driver.iterdir() if (entry / "driver").exists())
+    functions = sorted(entry.name for entry in driver.iterdir() if (entry / "driver").exists())
     shrinkers = [cache / "shrink" for cache in Path("/sys/kernel/slab").iterdir()
                  if not cache.is_symlink()]
     changes = []
     before = _kernel_bytes(shrinkers)
     for action in ("unbind", "bind") * _CYCLES:
-        (driver / action).write_text(function.name)
+        for function in functions:
+            (driver / action).write_text(function)
         after = _kernel_bytes(shrinkers)
         changes.append(abs(after - before))
         before = after

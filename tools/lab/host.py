@@ -148,9 +148,13 @@ class Host:
             raise LabError(f"{self.spec.device} has no Ethernet driver of its own")
         self.unload_driver()
         self._setup("parent", self.spec.hardware.parent)
-        self._setup("network")
+        self.restore_network()
         if self.driver != NO_DRIVER:
             self.load_driver()
+
+    def restore_network(self) -> None:
+        """Give the network interface its addresses, and bring it up."""
+        self._setup("network")
 
     def wait_for_port(self) -> None:
         """Wait for an active port, and note its device's name."""

@@ -7,7 +7,6 @@ import pytest
 from puppet import SOURCES, Puppet
 from rigs import HERE
 
-from lab import paths
 from lab.session import Host, build_program
 
 
@@ -39,5 +38,5 @@ def mac_of(host: Host) -> str:
 
 
 def restore_network(host: Host) -> None:
-    host.run([str(paths.SOURCE / "tools/lab/guest/setup"), "network"])
+    host.restore_network()
     host.wait_for_port()

@@ -39,8 +39,8 @@ def from_rdma(host):
             # The kernel numbers devices anew each time.
             if key != "ifindex":
                 yield f"rdma {what} {key}", json.dumps(value)
-    yield "rdma statistic", " ".join(
-        re.findall(r"\b[a-z_]{5,}\b", host.run("rdma statistic show", check=False).stdout))
+    counters = host.run("rdma statistic show link $HCA_DEV/1", check=False).stdout
+    yield "rdma statistic", " ".join(re.findall(r"\b[a-z_]{5,}\b", counters))
 
 
 def from_system(host, module):

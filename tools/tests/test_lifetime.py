@@ -3,9 +3,7 @@
 
 import pytest
 from puppet import Async, Cm, Puppet, exchange, pair
-from watching import adapter_binding, adapter_path, becomes, binding, driver_objects
-
-from lab import paths
+from watching import adapter_path, becomes, binding, driver_binding, driver_objects
 
 
 def devices(host):
@@ -14,7 +12,7 @@ def devices(host):
 
 def test_modprobe_pulls_in_the_common_module(rig):
     """The device's modalias is all that udev knows."""
-    alias = rig.host.run(f"cat {adapter_path(rig.host)}/modalias").stdout.strip()
+    alias = rig.host.run(f"sed -n s/^MODALIAS=//p {adapter_path(rig.host)}/uevent").stdout.strip()
     rig.host.unload_driver()
     rig.host.run("[ ! -e /sys/module/hca_common ]")
     assert not driver_objects(rig.host)
@@ -28,7 +26,7 @@ def test_unbind_with_open_contexts(rig):
     own, other = pair(rig)
     exchange(own, other)
     sink = own.puppet.region()
-    unbind, bind = adapter_binding(rig.host)
+    unbind, bind = driver_binding(rig.host)
 
     rig.host.run(unbind)
     assert own.puppet.next_async()[0] == Async.DEVICE_FATAL
@@ -60,6 +58,6 @@ def test_network_interface_goes_and_returns(rig):
         pass
 
     rig.host.run(bind)
-    rig.host.run([str(paths.SOURCE / "tools/lab/guest/setup"), "network"])
+    rig.host.restore_network()
     rig.host.wait_for_port()
     exchange(*pair(rig))

@@ -38,7 +38,7 @@ def test_with_another_vendor(rig):
 def test_older_firmware(rig, firmware):
     rig.use_driver("ours", newer_versions=firmware)
     exchange(*pair(rig))
-    assert "rx_packets 0" in rig.host.run("rdma statistic show").stdout
+    assert "rx_packets 0" in rig.host.run("rdma statistic show link $HCA_DEV/1").stdout
 
 
 @CONNECTED
@@ -292,4 +292,4 @@ def test_storage_over_a_lossy_wire(rig):
         stock.fio_verify(rig.host, disk, 2)
         for host in rig.lab.hosts:
             host.model.command("clear-faults")
-    assert "requester_oos_nak 0" not in rig.peer.run("rdma statistic show").stdout
+    assert rdma(rig.peer, "statistic show link $HCA_DEV/1")[0]["requester_oos_nak"]

@@ -48,16 +48,21 @@ def becomes(observe, wanted) -> None:
 
 
 def binding(host: Host, device: str) -> tuple[str, str]:
-    """The commands that unbind a device in sysfs from its driver, and that bind it again."""
-    place, driver = host.run(f"realpath {device} {device}/driver").stdout.split()
-    name = place.rpartition("/")[2]
-    return f"echo {name} >{driver}/unbind", f"echo {name} >{driver}/bind"
+    """The commands that unbind devices in sysfs from their one driver, and that bind them again."""
+    *places, driver = host.run(f"set -- {device}; realpath $@ $1/driver").stdout.split()
+    loop = f"for name in {' '.join(place.rpartition('/')[2] for place in places)}; do echo $name"
+    return f"{loop} >{driver}/unbind || exit; done", f"{loop} >{driver}/bind || exit; done"
 
 
 def adapter_path(host: Host) -> str:
     """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
     name = "*.rdma.*" if host.spec.hardware.parent else "*[0-9].[0-9]"
     return f"/sys/module/{host.spec.hardware.module}/drivers/*/{name}"
+
+
+def driver_binding(host: Host) -> tuple[str, str]:
+    """For all the devices that the driver has."""
+    return binding(host, f"/sys/module/{host.spec.hardware.module}/drivers/*/*.[0-9]")
 
 
 def adapter_binding(host: Host) -> tuple[str, str]:

@@ -44,6 +44,6 @@ def run(rig, without=frozenset()):
     from_user_space(rig)
     from_the_kernel(rig, rig.adapter.features - without)
     rig.host.run("""set -e
-        rdma statistic show
+        rdma statistic show link $HCA_DEV/1
         ip link set $HCA_NETDEV mtu 1400
         ip link set $HCA_NETDEV mtu 1500""")

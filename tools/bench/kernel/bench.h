@@ -7,6 +7,9 @@
 
 #define BENCH_ROUNDS	31
 #define BENCH_BATCH	16
+#define BENCH_QKEY	0x1234
+/* The most that the in-tree mana_ib takes */
+#define BENCH_DATAGRAM_SGES 2
 
 enum bench_side {
 	BENCH_ACTIVE,
@@ -26,11 +29,16 @@ struct bench_link {
 	u32 recv_depth;
 };
 
-/* What every case has. All links' ends of one side share a CQ. */
+/*
+ * What every case has. All QPs of one side share a CQ. With @datagrams, the cases
+ * that need no connection use UD QPs.
+ */
 struct bench_port {
 	struct ib_device *device;
 	struct ib_pd *pd;
 	struct ib_cq *cq[BENCH_SIDES];
+	union ib_gid gid;
+	bool datagrams;
 };
 
 /**
@@ -67,5 +75,10 @@ void bench_port_close(void);
 struct ib_qp_init_attr bench_qp_attr(enum bench_side side, u32 recv_depth);
 struct bench_link *bench_connect(u32 recv_depth);
 void bench_disconnect(struct bench_link *link);
+
+/* datagram.c */
+struct ib_qp_init_attr bench_datagram_attr(enum bench_side side, u32 recv_depth);
+struct ib_qp *bench_datagram_open(enum bench_side side, u32 recv_depth);
+struct ib_ah *bench_path_to_self(void);
 
 #endif

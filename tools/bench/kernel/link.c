@@ -183,6 +183,7 @@ int bench_port_open(const char *address)
 		return -ENODEV;
 
 	bench_port.device = bench_listener->device;
+	rdma_ip2gid((struct sockaddr *)&bench_address, &bench_port.gid);
 	bench_port.pd = ib_alloc_pd(bench_port.device, 0);
 	err = PTR_ERR_OR_ZERO(bench_port.pd);
 	for (side = 0; !err && side < BENCH_SIDES; side++) {

@@ -16,6 +16,8 @@
 static char *address = "";
 module_param(address, charp, 0444);
 MODULE_PARM_DESC(address, "The IPv4 address of the device");
+module_param_named(datagrams, bench_port.datagrams, bool, 0444);
+MODULE_PARM_DESC(datagrams, "Use UD QPs where a case allows it");
 
 /* Guards the three variables below, and so all state of the cases. */
 static DEFINE_MUTEX(bench_lock);

@@ -72,7 +72,9 @@ static void object_destroy_cq(void *cq)
 
 static void *object_create_qp(const struct object_kind *kind)
 {
-	struct ib_qp_init_attr attr = bench_qp_attr(BENCH_ACTIVE, OBJECT_RECV_DEPTH);
+	struct ib_qp_init_attr attr = bench_port.datagrams ?
+				      bench_datagram_attr(BENCH_ACTIVE, OBJECT_RECV_DEPTH) :
+				      bench_qp_attr(BENCH_ACTIVE, OBJECT_RECV_DEPTH);
 
 	return ib_create_qp(bench_port.pd, &attr);
 }

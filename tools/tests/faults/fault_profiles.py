@@ -28,6 +28,15 @@ class Profile:
     # MPA: the revision, and the bytes after the header that its length field does not count
     mpa_revision: int = 1
     mpa_extension: int = 0
+    # With a parent: what the log says when the driver needs a reset, and when it has had one
+    gives_up: str = ""
+    parent_has_reset: str = ""
+    # The violations of taking apart a device that has kept some object
+    teardown_violations: str = "(?!)"
+    # The entry and field by which a parent finds a CQ. It warns if that is wrong: test_parent.py
+    parents_cq_field: tuple[str, ...] = ()
+    # The cases of programs/limits.c that are no error, since the device has no such limit
+    unlimited: tuple[str, ...] = ()
 
 
 # By the name of the driver's module
@@ -44,4 +53,17 @@ PROFILES = {
         stale_doorbells={"qps": "doorbell-queue: [sr]q {} does not exist",
                          "cqs": "doorbell-queue: cq {} does not exist"},
         mpa_revision=129, mpa_extension=8),
+    "mana_ib": Profile(
+        kept_if_refused={"FREE_RESOURCE": "doorbell_pages", "DESTROY_PD": "pds"},
+        entry_readers={"cqe": "kernel", "ceqe": "kernel", "reply": "probe", "aeqe": "events"},
+        phase_fields=("owner",),
+        content_fields=("imm_or_key", "length"),
+        events=("qp-fatal", "other", "completion"),
+        event_targets=("qps", "cqs"),
+        destroy_command="DESTROY_QP", command_vector=0,
+        stale_doorbells={},
+        gives_up="RDMA is out of service", parent_has_reset="MANA reset cycle completed",
+        teardown_violations="object-busy: .*",
+        parents_cq_field=("ceqe", "cqn"),
+        unlimited=("cq-vector", "inline-bytes")),
 }

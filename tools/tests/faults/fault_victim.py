@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from fault_profiles import PROFILES
 from rigs import program
-from watching import HANG_SECONDS, eventually
+from watching import HANG_SECONDS, adapter_path, driver_objects, eventually
 
 HERE = Path(__file__).parent
 SEED = int(os.environ.get("HCA_SEED", "1"))
@@ -108,9 +108,12 @@ class Victim:
         self.profile = PROFILES[rig.adapter.module]
         self.worker = Worker(self.host)
         self.do = self.worker.do
-        self.driver_folder = f"/sys/bus/pci/drivers/{rig.adapter.module}"
-        self.function = Path(self.do("list", f"{self.driver_folder}/0000:*")).name
-        self.function_folder = f"/sys/bus/pci/devices/{self.function}"
+        self.parent = self.host.spec.hardware.parent
+        self.driver_folder, _, self.bound = self.do("list", adapter_path(self.host)).rpartition("/")
+        self._pci_driver = f"/sys/bus/pci/drivers/{self.parent or rig.adapter.module}"
+        self._function = Path(self.do("list", f"{self._pci_driver}/0000:*")).name
+        self.function_folder = f"/sys/bus/pci/devices/{self._function}"
+        self._restarted_at = 0
         self._log_start = len(self.host.kernel_log())
         self._has_client = False
         self._baseline = None
@@ -131,8 +134,8 @@ class Victim:
         if name == "kernel":
             return self.client("once")
         return {"verbs": ("verbs", self.host.addr),
-                "probe": ("write", f"{self.driver_folder}/bind", self.function),
-                "unbind": ("write", f"{self.driver_folder}/unbind", self.function)}[name]
+                "probe": ("write", f"{self.driver_folder}/bind", self.bound),
+                "unbind": ("write", f"{self.driver_folder}/unbind", self.bound)}[name]
 
     def client(self, mode):
         """The worker's request for a run of client/fault_client.c."""
@@ -176,7 +179,14 @@ class Victim:
         return Counter(self.model.command("counters")["counters"].get(group, {}))
 
     def resets(self):
-        return self.counters("resets").total()
+        """How often the device has been reset, or the driver has asked for that."""
+        return self.counters("resets").total() + (self.log().count(self.profile.gives_up)
+                                                  if self.parent else 0)
+
+    def is_out_of_service(self):
+        """Whether the driver waits for a reset that its parent has not done."""
+        return bool(self.parent) and self.profile.gives_up in self.log()[
+            self._restarted_at:].rpartition(self.profile.parent_has_reset)[2]
 
     def struck(self):
         return sum(fault["struck"] for fault in self.model.command("faults")["faults"])
@@ -185,17 +195,35 @@ class Victim:
         return self.model.command("objects")["objects"]
 
     def is_bound(self):
-        return bool(self.do("list", f"{self.driver_folder}/{self.function}"))
+        return bool(self.do("list", f"{self.driver_folder}/{self.bound}"))
 
     def is_active(self):
-        return "ACTIVE" in self.do("read", "/sys/class/infiniband/*/ports/1/state")
+        return "ACTIVE" in self.do("read",
+                                   f"/sys/class/infiniband/{self.host.dev}/ports/1/state")
 
     # Recovery
 
     def recover(self):
-        """End all faults, and wait until traffic works with no help from outside."""
+        """End all faults, and wait until traffic works. Only a parent may need help with that."""
         self.model.command("clear-faults")
+        if self.is_out_of_service():
+            self.restart_parent()
         eventually(lambda: self.attempt("verbs"), lambda seen: seen.ok, "traffic does not recover")
+
+    def restart_parent(self):
+        for action in "unbind", "bind":
+            self.do("write", f"{self._pci_driver}/{action}", self._function)
+        self.note_restart()
+
+    def note_restart(self):
+        """The PCI function has been bound anew, and with it the network interface, if any."""
+        self.host.restore_network()
+        self._restarted_at = len(self.log())
+        self.excuse_violations(self.profile.teardown_violations)
+
+    def excuse_violations(self, pattern):
+        assert [text for text in self.model.new_violations()
+                if not re.fullmatch(pattern, text)] == []
 
     def rebind(self):
         if self.is_bound():
@@ -230,8 +258,12 @@ class Victim:
 
     def assert_device_released(self):
         """The device has no object left, and none of its memory stays mapped."""
-        assert not +Counter({kind: len(found) for kind, found in self.objects().items()})
-        if self.host.spec.strict_iommu:
+        left = driver_objects(self.host)
+        if self.parent:
+            # A process has one for each device of the adapter. Leak checks find them later.
+            left.pop("doorbell_pages", None)
+        assert not left
+        if self.host.spec.strict_iommu and not self.parent:
             assert self.device_holdings()["dma_maps"] == 0
 
     def kmemleak(self):
@@ -249,7 +281,8 @@ class Load:
         self._victim = victim
         self._worker = worker = victim.worker
         self._log_start = len(victim.log())
-        self._kernel = worker.start(*victim.client("stream"))
+        # Flushing unasked is safe only for a driver that can stop its device.
+        self._kernel = worker.start(*victim.client("stream-drained" if victim.parent else "stream"))
         self._await_start(self._kernel, lambda: "fault_client: streaming" in self._log())
         others = self._queues()
         self._user = worker.start("stream", victim.host.addr)

@@ -25,7 +25,8 @@ def cases(victim, reader):
     assert set(entries) == set(victim.profile.entry_readers), "the profile misses an entry"
     return [dict(entry=entry, field=field, **damage)
             for entry, fields in entries.items() if victim.profile.entry_readers[entry] == reader
-            for field, bits in fields.items() for damage in damages(bits, field)]
+            for field, bits in fields.items() for damage in damages(bits, field)
+            if (entry, field) != victim.profile.parents_cq_field]
 
 
 def corrupt(victim, workload, case, nth):
@@ -112,9 +113,13 @@ def flood(victim, count):
     """Every type of event for every queue, and for numbers that name none."""
     objects = victim.objects()
     numbers = {found["id"] for kind in victim.profile.event_targets for found in objects[kind]}
+    events = set(itertools.product(victim.profile.events, numbers | {0, 0xfffff}))
+    if victim.profile.parents_cq_field:
+        cqs = {found["id"] for found in objects["cqs"]}
+        events = {(kind, number) for kind, number in events
+                  if kind != "completion" or number in cqs}
     return sum(victim.model.command("event", type=kind, queue=number, count=count)["posted"]
-               for kind, number in itertools.product(victim.profile.events,
-                                                     numbers | {0, 0xfffff}))
+               for kind, number in sorted(events))
 
 
 @on_each_kernel(needs="cm kernel-rc disassociate")

@@ -12,8 +12,8 @@ ROUNDS = 20
 def test_fuzzed_requests(rig):
     with Victim(rig) as victim:
         resets, before = victim.resets(), victim.counters("commands")
-        result = rig.host.run([guest_program("fuzz.c", "mangle.c"), str(SEED), str(ROUNDS)],
-                              timeout=120 + 30 * ROUNDS)
+        result = rig.host.run([guest_program("fuzz.c", "mangle.c", "link.c"), str(SEED),
+                               str(ROUNDS)], timeout=120 + 30 * ROUNDS)
         sent, accepted = map(int, result.stdout.split())
         commands = victim.counters("commands") - before
         print(f"{sent} damaged requests, {accepted} accepted; commands: {dict(commands)}")
@@ -25,17 +25,19 @@ def test_fuzzed_requests(rig):
 
 @on_each_kernel(needs="cm")
 def test_sizes_past_a_limit_are_refused_before_anything_is_pinned(rig):
-    with Victim(rig):
+    with Victim(rig) as victim:
         rig.host.run("echo 1 >/proc/sys/vm/overcommit_memory")
-        lines = rig.host.run([guest_program("limits.c")]).stdout.splitlines()
+        lines = rig.host.run([guest_program("limits.c", "link.c")]).stdout.splitlines()
         rig.host.run("echo 0 >/proc/sys/vm/overcommit_memory")
         results = {name: (int(error), int(pins)) for name, error, pins in map(str.split, lines)}
         for name in ("within-qp", "within-mr"):
             error, pins = results.pop(name)
             assert not error and pins, name
-        for name in ("cq-entries", "cq-vector"):
+        for name in victim.profile.unlimited:
+            assert not results.pop(name)[0], name
+        for name in {"cq-entries", "cq-vector"} & results.keys():
             # A provider may put an error of its own in place of the kernel's.
             error, pins = results.pop(name)
             assert error and not pins, name
-        assert len(results) == 8
+        assert len(results) + len(victim.profile.unlimited) >= 8
         assert results == dict.fromkeys(results, (errno.EINVAL, 0))

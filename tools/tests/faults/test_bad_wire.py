@@ -2,6 +2,7 @@
 """Checked traffic between two hosts, over a wire that loses packets or its link."""
 
 import signal
+import time
 
 import pytest
 from fault_victim import SEED, Victim, on_each_kernel
@@ -67,7 +68,11 @@ def test_link_flaps_are_ridden_through(rig, flaps):
             for up in (False, True):
                 victim.model.command("link", up=up)
                 rig.host.set_link(up)
-                eventually(victim.is_active, lambda active: active == up, "the port's state")
+                if victim.parent and rig.plan.series != "latest":
+                    # These Ethernet drivers never hear of the link.
+                    time.sleep(1)
+                else:
+                    eventually(victim.is_active, lambda active: active == up, "the port's state")
             await_traffic(victim, client)
         stop_pings(server, client)
         assert victim.resets() == resets

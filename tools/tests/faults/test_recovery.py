@@ -65,14 +65,14 @@ def upset_under_load(rig, upset):
         victim.run("kernel")
 
 
-@on_each_kernel(needs=KERNEL_CLIENT)
+@on_each_kernel(needs=f"{KERNEL_CLIENT} reset")
 @pytest.mark.parametrize("upset", [pci_error, slow(nonfatal_pci_error), slow(function_reset),
                                    slow(command_timeout), slow(firmware_ignores_reset)])
 def test_recovers_under_load(rig, upset):
     upset_under_load(rig, upset)
 
 
-@on_debug(needs=KERNEL_CLIENT)
+@on_debug(needs=f"{KERNEL_CLIENT} reset")
 def test_recovers_with_the_checkers_watching(rig):
     upset_under_load(rig, function_reset)
 
@@ -85,9 +85,7 @@ def connect_disk(victim, port):
     return eventually(lambda: victim.do("list", "/dev/nvme*n1"), what="no disk appears")
 
 
-@on_each_kernel(peer="ours", needs=KERNEL_CLIENT)
-@pytest.mark.parametrize("upset", [command_timeout, slow(function_reset), slow(pci_error)])
-def test_acknowledged_nvme_writes_survive(rig, upset):
+def assert_nvme_writes_survive(rig, upset):
     journal = guest_program("journal.c")
     rig.host.run("modprobe nvme_rdma")
     with Victim(rig) as victim, nvme_target(rig.peer) as port:
@@ -106,8 +104,14 @@ def test_acknowledged_nvme_writes_survive(rig, upset):
         victim.rebind()
 
 
+@on_each_kernel(peer="ours", needs=f"{KERNEL_CLIENT} reset")
+@pytest.mark.parametrize("upset", [command_timeout, slow(function_reset), slow(pci_error)])
+def test_acknowledged_nvme_writes_survive(rig, upset):
+    assert_nvme_writes_survive(rig, upset)
+
+
 @pytest.mark.long
-@on_each_kernel(needs="cm")
+@on_each_kernel(needs="cm reset")
 @pytest.mark.parametrize("execute", [False, True], ids=["dropped", "unanswered"])
 def test_a_destroy_never_completes(rig, execute):
     """The model reports memory that is unmapped before the device has let go of it."""
@@ -119,7 +123,7 @@ def test_a_destroy_never_completes(rig, execute):
         assert victim.resets() > resets
 
 
-@on_each_kernel(needs="cm")
+@on_each_kernel(needs="cm own-function")
 def test_late_replies_and_lost_interrupts_need_no_reset(rig):
     with Victim(rig) as victim:
         resets = victim.resets()
@@ -143,7 +147,7 @@ def test_unbind_under_load(rig):
 
 
 @pytest.mark.long
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate reset")
 def test_unbind_with_dead_firmware(rig):
     with Victim(rig) as victim:
         load = Load(victim)
@@ -161,10 +165,15 @@ def test_surprise_removal_under_load(rig):
         load = Load(victim)
         victim.model.command("die", how="bus")
         victim.do("write", f"{victim.function_folder}/remove", 1)
-        assert_flushed(load)
-        victim.assert_device_released()
+        if victim.parent:
+            load.kernel_end()
+            load.user_end()
+        else:
+            assert_flushed(load)
+            victim.assert_device_released()
         victim.model.command("clear-faults")
         victim.do("write", "/sys/bus/pci/rescan", 1)
+        victim.note_restart()
 
 
 @pytest.mark.long
@@ -179,7 +188,7 @@ def test_hot_unplug_under_load(rig):
     assert not victim.do("list", "/sys/class/infiniband/*")
 
 
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate own-function")
 def test_the_network_interface_is_unbound_and_returns(rig):
     host = rig.host
     with Victim(rig) as victim:
@@ -190,4 +199,4 @@ def test_the_network_interface_is_unbound_and_returns(rig):
         load.user_end()
         eventually(lambda: victim.do("list", "/sys/class/infiniband/*"), lambda found: not found)
         host.run(bind)
-        host.run(["/lab/src/tools/lab/guest/setup", "network"])
+        host.restore_network()

@@ -43,7 +43,10 @@ class Sweep:
         print(f"{self.workload} {nth}: {outcome.text or 'ok'}")
         assert struck or outcome.ok, f"failed by itself: {outcome}"
         self.failures += not outcome.ok
-        if self.workload == "unbind" or (self.workload == "probe" and not outcome.ok):
+        if victim.is_out_of_service() or (victim.parent and self.workload == "unbind"):
+            # What the device has kept, only a reset by the parent takes away.
+            victim.restart_parent()
+        elif self.workload == "unbind" or (self.workload == "probe" and not outcome.ok):
             victim.assert_device_released()
         elif victim.resets() != resets and self.workload != "probe":
             victim.recover()

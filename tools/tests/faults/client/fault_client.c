@@ -6,7 +6,8 @@
  * many, with ENODATA if one never came, or with the first error that it met.
  *
  * "once" passes one round of traffic. "stream" goes on until the device fails or
- * leaves. The other modes are bugs, planted to show that the tests can fail.
+ * leaves; so does "stream-drained", which expects no flush before it drains. The other
+ * modes are bugs, planted to show that the tests can fail.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -356,7 +357,7 @@ static int run_close(void)
 	return lost;
 }
 
-static int stream(void)
+static int stream(bool expect_flush)
 {
 	unsigned int round = 0;
 	int err;
@@ -370,7 +371,7 @@ static int stream(void)
 	}
 	wait_event_timeout(news, READ_ONCE(leaving), LONG_WAIT);
 	/* A failed device must flush unasked: a consumer need not drain before it waits. */
-	if (READ_ONCE(run.fatal))
+	if (expect_flush && READ_ONCE(run.fatal))
 		wait_event_timeout(news, atomic_read(&run.flushed) >= 2, LONG_WAIT);
 	pr_info("stopped: fatal=%d flushed=%d\n", READ_ONCE(run.fatal), atomic_read(&run.flushed));
 	return err == -EILSEQ ? err : 0;
@@ -413,8 +414,8 @@ static int run_mode(const char *mode)
 {
 	if (!strcmp(mode, "once"))
 		return exchange(0);
-	if (!strcmp(mode, "stream"))
-		return stream();
+	if (!strcmp(mode, "stream") || !strcmp(mode, "stream-drained"))
+		return stream(!strcmp(mode, "stream"));
 	if (!strcmp(mode, "leak"))
 		return plant_leak();
 	if (!strcmp(mode, "use-after-free"))
@@ -460,6 +461,9 @@ static ssize_t run_write(struct file *file, const char __user *from, size_t size
 
 static int client_add(struct ib_device *added)
 {
+	if (!rdma_cap_ib_cm(added, 1) && !rdma_cap_iw_cm(added, 1))
+		return -EOPNOTSUPP;
+
 	guard(mutex)(&run_lock);
 	device = added;
 	WRITE_ONCE(leaving, false);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 #include <infiniband/verbs.h>
 
+#include "link.h"
 #include "mangle.h"
 
 #define NOBODY		65534
@@ -47,12 +48,23 @@ static void toggle_pd(struct ibv_pd **pd)
 		*pd = NULL;
 }
 
+static bool is_in_use(const struct ibv_cq *cq)
+{
+	for (int i = 0; i < KEPT; i++)
+		if (qps[i] && (qps[i]->send_cq == cq || qps[i]->recv_cq == cq))
+			return true;
+	return false;
+}
+
+/* A provider may keep a CQ locked after a refusal, so only damaged copies ask too early. */
 static void toggle_cq(struct ibv_cq **cq)
 {
-	if (!*cq)
+	if (!*cq) {
 		*cq = ibv_create_cq(context, mostly(64, 2048), NULL, NULL, mostly(0, 4));
-	else if (!below(2) && ibv_destroy_cq(*cq) != EBUSY)
+	} else if (!is_in_use(*cq) && !below(2)) {
+		ibv_destroy_cq(*cq);
 		*cq = NULL;
+	}
 }
 
 static void toggle_mr(struct ibv_mr **mr, struct ibv_pd *pd)
@@ -103,7 +115,9 @@ static void modify_qp(struct ibv_qp *qp)
 	struct ibv_qp_attr attr = {
 		.qp_state = to, .cur_qp_state = mostly(to - 1, 8),
 		.path_mtu = mostly(IBV_MTU_1024, 7),
-		.dest_qp_num = mostly(qp->qp_num, 1 << 25), .rq_psn = random(), .sq_psn = random(),
+		.dest_qp_num = mostly(qp->qp_num, 1 << 25), .rq_psn = random(),
+		/* A provider may write this one to a doorbell, which the driver never sees. */
+		.sq_psn = below(1 << 24),
 		.port_num = mostly(1, 3), .max_rd_atomic = mostly(1, 256),
 		.ah_attr = { .is_global = 1, .port_num = 1, .grh.sgid_index = below(3) },
 	};
@@ -214,17 +228,17 @@ int main(int argc, char **argv)
 {
 	struct tally *tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_device *device = device_under_test();
 	int status;
 
 	if (argc != 3)
 		errx(2, "usage: fuzz SEED ROUNDS");
-	if (tally == MAP_FAILED || !devices || !*devices)
-		errx(1, "no device");
+	if (tally == MAP_FAILED)
+		err(1, "mmap");
 
 	for (int seed = atoi(argv[1]), end = seed + atoi(argv[2]); seed < end; seed++) {
 		if (!fork()) {
-			play_round(*devices, seed, tally);
+			play_round(device, seed, tally);
 			_exit(0);
 		}
 		if (wait(&status) < 0 || status)

@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 #include <infiniband/verbs.h>
 
+#include "link.h"
+
 #define PAGE 4096
 
 static long pins_before;
@@ -59,13 +61,15 @@ static void try_qp(const char *name, struct ibv_pd *pd, struct ibv_cq *cq, struc
 
 static void try_regions(struct ibv_pd *pd, uint64_t most)
 {
+	bool limited = most < UINT64_MAX;
 	/* Address space that is really there, so that only the limit can be the reason. */
-	char *memory = mmap(NULL, most + PAGE, PROT_READ | PROT_WRITE,
+	char *memory = mmap(NULL, (limited ? most : PAGE) + PAGE, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		err(1, "cannot reserve %lu bytes", most);
-	report("mr-size", ibv_reg_mr(pd, memory, most + 1, 0));
+	if (limited)
+		report("mr-size", ibv_reg_mr(pd, memory, most + 1, 0));
 	report("mr-length-wraps", ibv_reg_mr(pd, memory, -PAGE, 0));
 	report("mr-iova-wraps", ibv_reg_mr_iova(pd, memory, 2 * PAGE, -PAGE, 0));
 	report("within-mr", ibv_reg_mr(pd, memory, 2 * PAGE, IBV_ACCESS_LOCAL_WRITE));
@@ -73,8 +77,7 @@ static void try_regions(struct ibv_pd *pd, uint64_t most)
 
 int main(void)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = devices && *devices ? ibv_open_device(*devices) : NULL;
+	struct ibv_context *context = ibv_open_device(device_under_test());
 	struct ibv_device_attr most;
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;

@@ -33,6 +33,18 @@ void wrong(const char *what)
 	_exit(WRONG);
 }
 
+/* The one that the lab names: an adapter can have others, which make no connections. */
+struct ibv_device *device_under_test(void)
+{
+	struct ibv_device **device = ibv_get_device_list(NULL);
+
+	while (device && *device && strcmp((*device)->name, getenv("HCA_DEV")))
+		device++;
+	errno = ENODEV;
+	need(device && *device, "HCA_DEV");
+	return *device;
+}
+
 struct rdma_event_channel *events_open(void)
 {
 	struct rdma_event_channel *events = rdma_create_event_channel();
@@ -80,7 +92,7 @@ struct rdma_cm_id *listen_on(struct rdma_event_channel *events, const char *addr
 void end_open(struct end *end, struct rdma_cm_id *id)
 {
 	struct ibv_qp_init_attr attr = {
-		.cap = { DEPTH, DEPTH, 1, 1, 0 }, .qp_type = IBV_QPT_RC, .sq_sig_all = 1,
+		.cap = { DEPTH, DEPTH, 1, 1, 0 }, .qp_type = IBV_QPT_RC,
 	};
 
 	end->id = id;
@@ -194,7 +206,7 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, int local)
 {
 	struct ibv_sge sge = { (uintptr_t)part(&loop->active, local), PART, loop->active.mr->lkey };
 	struct ibv_send_wr *bad, wr = {
-		.opcode = opcode, .sg_list = &sge, .num_sge = 1,
+		.opcode = opcode, .sg_list = &sge, .num_sge = 1, .send_flags = IBV_SEND_SIGNALED,
 		.wr.rdma = { (uintptr_t)part(&loop->passive, IN), loop->passive.mr->rkey },
 	};
 
@@ -208,7 +220,7 @@ bool loop_write(struct loop *loop, const struct ibv_mr *from, const struct ibv_m
 	struct ibv_sge sge = { REGION_IOVA, from->length, from->lkey };
 	struct ibv_send_wr *bad, wr = {
 		.opcode = IBV_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1,
-		.wr.rdma = { REGION_IOVA, to->rkey },
+		.send_flags = IBV_SEND_SIGNALED, .wr.rdma = { REGION_IOVA, to->rkey },
 	};
 
 	errno = ibv_post_send(loop->active.id->qp, &wr, &bad);

@@ -38,6 +38,7 @@ struct loop {
 void need(bool success, const char *what);
 void wrong(const char *what) __attribute__((noreturn));
 
+struct ibv_device *device_under_test(void);
 struct rdma_event_channel *events_open(void);
 struct rdma_cm_id *events_expect(struct rdma_event_channel *events, enum rdma_cm_event_type type);
 struct rdma_cm_id *listen_on(struct rdma_event_channel *events, const char *addr, int port);

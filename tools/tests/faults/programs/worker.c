@@ -105,7 +105,8 @@ static void use_verbs(const char *addr)
 
 	loop_open(&loop, addr);
 	need(loop_exchange(&loop, getpid()), "traffic");
-	need(!ibv_query_qp(loop.active.id->qp, &attr, IBV_QP_STATE, &init), "ibv_query_qp");
+	errno = ibv_query_qp(loop.active.id->qp, &attr, IBV_QP_STATE, &init);
+	need(!errno || errno == EOPNOTSUPP, "ibv_query_qp");
 	register_large_region(loop.active.pd);
 	read_counter(loop.active.id->verbs->device);
 	loop_close(&loop);

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Recovery where only the Ethernet driver underneath can reset the device."""
+
+import pytest
+from fault_victim import Load, Victim, on_debug, on_each_kernel
+from test_recovery import KERNEL_CLIENT, assert_nvme_writes_survive
+from watching import eventually
+
+# Older Ethernet drivers ignore what the device asks for.
+WITH_EVENTS = dict(only="parent", needs=KERNEL_CLIENT)
+
+
+def await_reset(victim):
+    eventually(victim.log, lambda log: victim.profile.parent_has_reset in log, "no reset")
+
+
+def device_asks_for_a_reset(victim):
+    victim.model.command("event", type="reset")
+    await_reset(victim)
+
+
+def command_timeout(victim):
+    victim.model.command("event", type="timeout", ms=2000)
+    victim.model.command("die", how="until-reset")
+    assert not victim.attempt("verbs").ok
+    assert victim.profile.gives_up in victim.log()
+    await_reset(victim)
+
+
+def survive(rig, upset):
+    with Victim(rig) as victim:
+        load = Load(victim)
+        resets = victim.resets()
+        upset(victim)
+        load.kernel_end()
+        load.user_end()
+        assert victim.resets() > resets
+        victim.recover()
+        victim.run("kernel")
+
+
+@pytest.mark.long
+@on_debug(**WITH_EVENTS)
+@pytest.mark.rig(kernel="latest", **WITH_EVENTS)
+@pytest.mark.parametrize("upset", [device_asks_for_a_reset, command_timeout])
+def test_the_parent_resets_under_load(rig, upset):
+    survive(rig, upset)
+
+
+@on_each_kernel(only="parent", needs=KERNEL_CLIENT)
+def test_the_parent_is_bound_again_under_load(rig):
+    survive(rig, Victim.restart_parent)
+
+
+@pytest.mark.long
+@pytest.mark.rig(kernel="latest", peer="ours", **WITH_EVENTS)
+@pytest.mark.parametrize("upset", [device_asks_for_a_reset, command_timeout])
+def test_acknowledged_nvme_writes_survive_the_parents_reset(rig, upset):
+    assert_nvme_writes_survive(rig, upset)
+
+
+@pytest.mark.long
+@pytest.mark.rig(kernel="6.12", only="parent", needs="cm")
+@pytest.mark.parametrize("execute", [False, True], ids=["dropped", "unanswered"])
+def test_a_destroy_never_completes_and_nobody_resets(rig, execute):
+    with Victim(rig) as victim:
+        victim.model.command("drop-command", name=victim.profile.destroy_command, execute=execute)
+        victim.attempt("verbs")
+        assert victim.struck() and victim.is_out_of_service()
+        assert victim.leaks()["pinned_pages"]
+
+
+@pytest.mark.long
+@pytest.mark.wrecks
+@pytest.mark.rig(only="parent", needs=KERNEL_CLIENT)
+def test_the_parent_warns_of_an_event_for_no_cq(rig):
+    """The splat is wholly the parent's: the event never reaches the RDMA driver."""
+    victim = Victim(rig)
+    rig.expect(r"WARNING: .*mana_gd_process_eq")
+    victim.model.command("event", type="completion", queue=0xfffff)
+    victim.run("kernel")

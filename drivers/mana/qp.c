@@ -395,9 +395,11 @@ int mana_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	port = mana_ib_port(dev, mask & IB_QP_PORT ? attr->port_num : qp->attr.port_num);
 	err = mana_ib_cmd_modify_qp(dev, qp->handle, ibqp->qp_num, attr, mask,
 				    port->netdev->perm_addr);
-	/* Kernel clients drain their QPs before they let a failed device go. */
-	if (err && !(stops && qp->is_kernel && READ_ONCE(dev->failed)))
+	if (err && !(stops && qp->is_kernel))
 		return err;
+	/* A kernel client goes on to drain the QP and to free its buffers all the same. */
+	if (err)
+		mana_ib_fail(dev, MANA_HW_CMD_MODIFY_QP, err);
 
 	mana_ib_remember(&qp->attr, attr, mask);
 	if (stops || qp->attr.qp_state == IB_QPS_RESET)

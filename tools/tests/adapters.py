@@ -88,7 +88,7 @@ _MANA_SETTINGS = {
     "rdma": "on", "huge-pages": "on", "error-cqes": "on", "device-counters": "on",
     "msn-in-wqe": "on", "fmr-metadata": "on", "extended-wqe": "on", "plain-sq": "on",
     "newer-versions": "serve", "retries": "long", "hold-datagrams": "off",
-    "trace-data-path": "off",
+    "trace-data-path": "off", "command-timeout": "long",
 }
 
 ADAPTERS = {adapter.name: adapter for adapter in (

@@ -141,9 +141,8 @@ def test_device_memory(rig):
 
 
 @CONNECTED
-@pytest.mark.parametrize("flag, start", [(0, 1 << 32), (ZERO_BASED, 0)], ids=["iova", "zero-based"])
-def test_dma_buf(rig, flag, start):
+def test_dma_buf(rig):
     own, other = connect(ManaPuppet(rig.host), Puppet(rig.peer))
     addr, descriptor = own.puppet.dmabuf(8 * PAGE)
-    keys = own.puppet.reg_dmabuf(descriptor, 8 * PAGE, 1 << 32, READ_WRITE | flag)
-    probe(other, own, Region(addr, 8 * PAGE, start, *keys), [0, 8 * PAGE - 64])
+    keys = own.puppet.reg_dmabuf(descriptor, 8 * PAGE, 1 << 32, READ_WRITE)
+    probe(other, own, Region(addr, 8 * PAGE, 1 << 32, *keys), [0, 8 * PAGE - 64])

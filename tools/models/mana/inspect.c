@@ -49,6 +49,7 @@ static void describe_qp(json_object *object, const struct qp *qp)
 	put_text(object, "type", types[qp->type]);
 	put_int(object, "pd", qp->pd->object.id);
 	put_int(object, "sq", qp->wq[MANA_HW_RC_SQ].id);
+	put_int(object, "read_rq", qp->wq[MANA_HW_RC_READ_RQ].id);
 	put_int(object, "state", qp->state);
 	put_bool(object, "failed", qp_stopped(qp));
 }

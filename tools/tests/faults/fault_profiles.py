@@ -23,7 +23,7 @@ class Profile:
     destroy_command: str
     # The interrupt vector of command replies
     command_vector: int
-    # By kind of object, the violation for ringing number {} when it no longer exists
+    # By kind of object, the violation for ringing one that no longer exists; with its fields
     stale_doorbells: Mapping[str, str]
     # MPA: the revision, and the bytes after the header that its length field does not count
     mpa_revision: int = 1
@@ -31,6 +31,8 @@ class Profile:
     # With a parent: what the log says when the driver needs a reset, and when it has had one
     gives_up: str = ""
     parent_has_reset: str = ""
+    # The commands after whose refusal the parent itself leaves an object in the device
+    parent_leaks_after: tuple[str, ...] = ()
     # The violations of taking apart a device that has kept some object
     teardown_violations: str = "(?!)"
     # The entry and field by which a parent finds a CQ. It warns if that is wrong: test_parent.py
@@ -50,8 +52,8 @@ PROFILES = {
         events=("qp-fatal", "qp-rq", "qp-access", "cq-error", "other", "completion"),
         event_targets=("qps", "cqs"),
         destroy_command="DESTROY_QP", command_vector=0,
-        stale_doorbells={"qps": "doorbell-queue: [sr]q {} does not exist",
-                         "cqs": "doorbell-queue: cq {} does not exist"},
+        stale_doorbells={"qps": "doorbell-queue: [sr]q {id} does not exist",
+                         "cqs": "doorbell-queue: cq {id} does not exist"},
         mpa_revision=129, mpa_extension=8),
     "mana_ib": Profile(
         kept_if_refused={"FREE_RESOURCE": "doorbell_pages", "DESTROY_PD": "pds"},
@@ -61,9 +63,12 @@ PROFILES = {
         events=("qp-fatal", "other", "completion"),
         event_targets=("qps", "cqs"),
         destroy_command="DESTROY_QP", command_vector=0,
-        stale_doorbells={},
+        stale_doorbells={"qps": "doorbell-queue: (sq {sq}|rq {id}|(rq|psn) {read_rq}) does not "
+                                "exist",
+                         "cqs": "doorbell-queue: cq {id} does not exist"},
         gives_up="RDMA is out of service", parent_has_reset="MANA reset cycle completed",
+        parent_leaks_after=("CREATE_EQ",),
         teardown_violations="object-busy: .*",
         parents_cq_field=("ceqe", "cqn"),
-        unlimited=("cq-vector", "inline-bytes")),
+        unlimited=("inline-bytes",)),
 }

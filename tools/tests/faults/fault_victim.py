@@ -287,7 +287,8 @@ class Load:
         others = self._queues()
         self._user = worker.start("stream", victim.host.addr)
         self._await_start(self._user, self._pid)
-        self._user_queues = self._queues() - others
+        self._user_queues = {key: found for key, found in self._queues().items()
+                             if key not in others}
 
     def _await_start(self, ticket, started):
         eventually(lambda: started() or self._worker.ended(ticket), what="the load does not start")
@@ -295,7 +296,7 @@ class Load:
 
     def _queues(self):
         objects = self._victim.objects()
-        return {(kind, found["id"]) for kind in objects for found in objects[kind]}
+        return {(kind, found["id"]): found for kind in objects for found in objects[kind]}
 
     def _log(self):
         return self._victim.log()[self._log_start:]
@@ -326,5 +327,5 @@ class Load:
     def _is_users_doorbell(self, violation):
         """The core destroys a process's queues first, and takes its doorbells away only then."""
         patterns = self._victim.profile.stale_doorbells
-        return any(re.fullmatch(patterns[kind].format(number), violation)
-                   for kind, number in self._user_queues if kind in patterns)
+        return any(re.fullmatch(patterns[kind].format(**found), violation)
+                   for (kind, _), found in self._user_queues.items() if kind in patterns)

@@ -79,3 +79,33 @@ def test_the_parent_warns_of_an_event_for_no_cq(rig):
     rig.expect(r"WARNING: .*mana_gd_process_eq")
     victim.model.command("event", type="completion", queue=0xfffff)
     victim.run("kernel")
+
+
+@pytest.mark.long
+@pytest.mark.wrecks
+@pytest.mark.rig(kernel="6.12", only="parent", needs=KERNEL_CLIENT)
+def test_surprise_removal_of_the_parent_under_load(rig):
+    """The parent sits out a time-out for each of its own commands, so those are made short."""
+    rig.set(command_timeout="short")
+    rig.host.reload_parent()
+    with Victim(rig) as victim:
+        load = Load(victim)
+        victim.model.command("die", how="bus")
+        victim.do("write", f"{victim.function_folder}/remove", 1)
+        load.kernel_end()
+        load.user_end()
+        victim.model.command("clear-faults")
+        victim.do("write", "/sys/bus/pci/rescan", 1)
+        victim.note_restart()
+
+
+@pytest.mark.long
+@pytest.mark.wrecks
+@pytest.mark.rig(kernel="latest", driver="in-tree", only="parent")
+def test_the_parent_crashes_if_a_command_times_out_as_it_leaves(rig):
+    """Its reset and its removal both delete the RDMA device. No code of ours is loaded."""
+    victim = Victim(rig)
+    rig.expect("NULL pointer dereference|Oops|WARNING")
+    victim.model.command("die", how="bus")
+    victim.worker.start("write", f"{victim.function_folder}/remove", 1)
+    eventually(victim.log, lambda log: "mana_rdma_remove" in log, "no crash")

@@ -159,21 +159,16 @@ def test_unbind_with_dead_firmware(rig):
         victim.run("probe")
 
 
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate own-function")
 def test_surprise_removal_under_load(rig):
     with Victim(rig) as victim:
         load = Load(victim)
         victim.model.command("die", how="bus")
         victim.do("write", f"{victim.function_folder}/remove", 1)
-        if victim.parent:
-            load.kernel_end()
-            load.user_end()
-        else:
-            assert_flushed(load)
-            victim.assert_device_released()
+        assert_flushed(load)
+        victim.assert_device_released()
         victim.model.command("clear-faults")
         victim.do("write", "/sys/bus/pci/rescan", 1)
-        victim.note_restart()
 
 
 @pytest.mark.long

@@ -35,6 +35,9 @@ class Sweep:
         """Return the workload's outcome, and whether it came as far as the fault."""
         raise NotImplementedError
 
+    def needs_the_parent(self):
+        return self.victim.is_out_of_service()
+
     def step(self, nth):
         victim = self.victim
         self.prepare()
@@ -43,7 +46,7 @@ class Sweep:
         print(f"{self.workload} {nth}: {outcome.text or 'ok'}")
         assert struck or outcome.ok, f"failed by itself: {outcome}"
         self.failures += not outcome.ok
-        if victim.is_out_of_service() or (victim.parent and self.workload == "unbind"):
+        if self.needs_the_parent():
             # What the device has kept, only a reset by the parent takes away.
             victim.restart_parent()
         elif self.workload == "unbind" or (self.workload == "probe" and not outcome.ok):
@@ -66,6 +69,15 @@ class CommandSweep(Sweep):
         struck = victim.struck()
         victim.model.command("clear-faults")
         return outcome, struck
+
+    def needs_the_parent(self):
+        victim = self.victim
+        if not victim.parent:
+            return False
+        refused = [record["name"] for record in victim.model.trace()
+                   if record.get("status") == REFUSAL]
+        return (super().needs_the_parent() or self.workload == "unbind"
+                or refused[-1] in victim.profile.parent_leaks_after)
 
     def run(self):
         victim = self.victim

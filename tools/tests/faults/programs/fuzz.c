@@ -56,7 +56,7 @@ static bool is_in_use(const struct ibv_cq *cq)
 	return false;
 }
 
-/* A provider may keep a CQ locked after a refusal, so only damaged copies ask too early. */
+/* If a damaged copy has destroyed a QP, the provider must not free the CQ that it still uses. */
 static void toggle_cq(struct ibv_cq **cq)
 {
 	if (!*cq) {

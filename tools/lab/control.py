@@ -58,21 +58,13 @@ class Qmp(JsonLines):
 
     def __init__(self, path: Path, watch: Watch, owner: str) -> None:
         super().__init__(path, watch, owner)
-        self.events: list[Message] = []
         self.receive()
         self.execute("qmp_capabilities", {})
 
     def execute(self, command: str, arguments: Message) -> Any:
         self.send({"execute": command, "arguments": arguments})
         while "event" in (reply := self.receive()):
-            self.events.append(reply)
+            pass
         if "error" in reply:
             raise LabError(f"QEMU refused {command}: {reply['error']['desc']}")
         return reply["return"]
-
-    def take_event(self, name: str) -> Message:
-        """Wait for an event, or take it from those that have come already."""
-        while not (found := [event for event in self.events if event["event"] == name]):
-            self.events.append(self.receive())
-        self.events.remove(found[0])
-        return found[0]

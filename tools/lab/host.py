@@ -196,12 +196,6 @@ class Host:
         else:
             self.qmp("set_link", name=qemu.NIC_ID, up=up)
 
-    def unplug(self) -> None:
-        """Press the eject button of the adapter's slot. The model ends, and so does the wire."""
-        self.model.expect_exit()
-        self.qmp("device_del", id=qemu.ADAPTER_ID)
-        self._monitor().take_event("DEVICE_DELETED")
-
     def _monitor(self) -> control.Qmp:
         if not self._qmp:
             self._qmp = control.Qmp(self.layout.socket("qmp"), self._watch, self.name)

@@ -4,13 +4,14 @@
 import argparse
 import contextlib
 import os
+import re
 import sys
 import termios
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from . import entry, options, paths, root, sandbox
+from . import conda, entry, options, paths, root, sandbox
 from .errors import UsageError
 
 
@@ -49,6 +50,11 @@ def _terminal_restored() -> Iterator[None]:
                 termios.tcsetattr(0, termios.TCSANOW, saved)
 
 
+def _may_need_latest_rdma_core(argv: list[str]) -> bool:
+    """Also looks into the command of "exec", which is how single tests are run."""
+    return "--all" in argv or bool(re.search("--rdma-core[ =]latest", " ".join(argv)))
+
+
 def _enter() -> int:
     chosen = options.parse(sys.argv[1:])
     binds = _binds(chosen) if "share" in chosen else {}
@@ -58,6 +64,8 @@ def _enter() -> int:
     sandbox.check()
     # Entering again from inside gives this run a PID namespace of its own.
     folder = Path("/") if paths.inside() else root.prepare()
+    if not paths.inside() and _may_need_latest_rdma_core(sys.argv):
+        conda.prepare()
     with _terminal_restored():
         return sandbox.run(folder, inner, binds)
 

@@ -4,7 +4,7 @@
 import functools
 from pathlib import Path
 
-from . import apt, paths, store, versions
+from . import apt, conda, paths, store, versions
 from .errors import LabError, Unavailable
 
 _SUITES = {"44": "bookworm", "latest": "testing"}
@@ -39,12 +39,14 @@ def _why_not_latest() -> str | None:
     try:
         _entry("latest")
     except LabError as error:
-        return f"Debian testing cannot serve rdma-core latest: {error}"
+        return f"rdma-core latest needs micromamba, since Debian testing cannot serve it: {error}"
     return None
 
 
 def prepare(name: str) -> Path | None:
     """Return the files of a value of --rdma-core, or None for the root's own."""
     if name == "latest" and (reason := _why_not_latest()):
+        if (paths.CACHE / conda.NAME).exists():
+            return paths.CACHE / conda.NAME
         raise Unavailable(reason)
     return _entry(name) if name in _SUITES else None

@@ -26,6 +26,7 @@ FEATURES = {
     "solicited": "arming for solicited completions alone",
     "global-rkey": "remote access to a DMA region",
     "ud-immediate": "immediate data in datagrams",
+    "query-qp": "query of a QP's state",
     "reset": "reset or PCI error handling for the RDMA driver: its parent owns the function",
     "own-function": "PCI function and command interrupt apart from its parent's",
     "parent": "Ethernet driver underneath",
@@ -77,7 +78,7 @@ def _set(names: str = "") -> frozenset[str]:
 
 
 _ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
-                       "solicited global-rkey reset own-function")
+                       "solicited global-rkey query-qp reset own-function")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
@@ -105,9 +106,10 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             settings=_ERDMA_SETTINGS,
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
-    Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc parent"),
-            in_tree_lacks={"latest": _set("kernel-rc"),
-                           "6.12": _set("cm kernel-rc kernel-ud counters")},
+    Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
+                         "query-qp parent"),
+            in_tree_lacks={"latest": _set("kernel-rc query-qp"),
+                           "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",
             kernels=("6.12", "latest"),
             provider_lacks={"44": _set("cm user-rc")},

@@ -25,6 +25,14 @@ DROP_IN = {
         Difference(r"regions: 2 -> 1",
                    "The driver claims the one BAR that it maps. The other is the MSI-X table."),
     ),
+    "mana_ib": (
+        Difference(r"devinfo device_cap_flags(_ex)?: 0x0*1000 -> 0x0*201000"
+                   r"|devinfo device_cap_flags MEM_MGT_EXTENSIONS: None -> ",
+                   "Kernel clients have fast registration."),
+        Difference(r"devinfo max_cqe: \d+ -> 262144",
+                   "A CQ can serve many QPs, so a QP's depth is not its limit."),
+        Difference(r"devinfo max_mw: 0 -> \d+", "Windows can be allocated."),
+    ),
 }
 
 # Lines are "TYPE NAME FIELD=VALUE...", for what only our driver sends.

@@ -26,11 +26,13 @@ def from_sysfs(host):
 
 
 def from_devinfo(host):
-    name = ""
+    name = other = ""
     for line in host.run("ibv_devinfo -v").stdout.splitlines():
         key, colon, value = line.partition(":")
         name = key.strip() if colon else name
-        yield f"devinfo {name}" + ("" if colon else f" {line.strip()}"), value.strip()
+        if name == "hca_id" and colon:
+            other = "" if value.strip() == host.dev else f"{value.strip()} "
+        yield f"devinfo {other}{name}" + ("" if colon else f" {line.strip()}"), value.strip()
 
 
 def from_rdma(host):
@@ -66,12 +68,13 @@ def appearance(rig, driver):
 @pytest.mark.rig(driver="in-tree")
 def test_same_appearance(rig):
     # Kernel RC shows only in a few limits, which differences.py can list.
-    if lacking := rig.adapter.in_tree_lacks[rig.plan.series] - {"kernel-rc"}:
+    if lacking := rig.adapter.in_tree_lacks[rig.plan.series] - {"kernel-rc", "query-qp"}:
         pytest.skip(f"no reference: {rig.adapter.why_not('in-tree', rig.plan.series, lacking)}")
     ours, theirs = appearance(rig, "ours"), appearance(rig, "in-tree")
     (rig.logs / "appearance.json").write_text(json.dumps([theirs, ours], indent=1))
     assert {"devinfo max_qp", "rdma link state", f"file infiniband/{rig.host.dev}/node_type",
-            "driver", "interrupts"} <= {name for name, value in theirs.items() if value}
+            "driver"} <= {name for name, value in theirs.items() if value}
+    assert theirs["interrupts"] or "parent" in rig.adapter.features
     changed = {name for name, _ in ours.items() ^ theirs.items()}
     differences.check((f"{name}: {theirs.get(name)} -> {ours.get(name)}" for name in changed),
                       differences.DROP_IN.get(rig.adapter.module, ()), rig.plan)

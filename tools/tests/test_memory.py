@@ -40,13 +40,15 @@ def test_over_4_gib(rig):
     (Op.READ, READ_WRITE & ~Access.REMOTE_READ, 0),
 ], ids=["write-past-end", "read-past-end", "write-without-right", "read-without-right"])
 def test_access_is_confined(rig, op, access, offset):
+    # Several packets: Debian's mana provider 56.1 takes a failed request of one for a success.
+    length = 2100
     own, other = pair(rig)
-    region = own.puppet.register(own.puppet.map(PAGE), 100, access)
-    local = other.puppet.region(100)
-    other.puppet.fill(local.addr, 100, 1)
+    region = own.puppet.register(own.puppet.map(PAGE), length, access)
+    local = other.puppet.region(length)
+    other.puppet.fill(local.addr, length, 1)
     assert other.do(op, local, region, offset=offset) != SUCCESS
-    assert own.puppet.read(region.addr, 101) == bytes(101)
-    assert other.puppet.matching(local.addr, 100, 1) == 100
+    assert own.puppet.read(region.addr, length + 1) == bytes(length + 1)
+    assert other.puppet.matching(local.addr, length, 1) == length
 
 
 def test_key_dies_with_its_region(rig):

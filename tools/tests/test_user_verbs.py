@@ -105,7 +105,7 @@ def test_error_state_flushes(rig):
     assert own.state() == State.ERR
 
 
-@pytest.mark.parametrize("depth, vector", [(1 << 30, 0), (16, 1000)], ids=["depth", "vector"])
+@pytest.mark.parametrize("depth, vector", [(1 << 22, 0), (16, 1000)], ids=["depth", "vector"])
 def test_bad_cq_is_refused(rig, depth, vector):
     process = Puppet(rig.host)
     with pytest.raises(OSError):

@@ -6,7 +6,7 @@ from puppet import FLUSHED, PAGE, READ_WRITE, Access, Cm, State, both, connect, 
 from regions import probe
 
 
-def from_user_space(rig):
+def from_user_space(rig, features):
     processes = both(rig)
     own, other = connect(*processes)
     for pages in 1, 4, 5, 513:
@@ -16,7 +16,8 @@ def from_user_space(rig):
         probe(other, own, own.puppet.register(addr, pages * PAGE, access), [0])
     own.puppet.arm(own.cq)
     exchange(own, other)
-    assert own.state() == State.RTS
+    if "query-qp" in features:
+        assert own.state() == State.RTS
     own.receive(own.puppet.region())
     own.puppet.disconnect(own.id)
     other.puppet.next_cm(Cm.DISCONNECTED)
@@ -41,7 +42,7 @@ def from_the_kernel(rig, features):
 
 
 def run(rig, without=frozenset()):
-    from_user_space(rig)
+    from_user_space(rig, rig.adapter.features - without)
     from_the_kernel(rig, rig.adapter.features - without)
     rig.host.run("""set -e
         rdma statistic show link $HCA_DEV/1

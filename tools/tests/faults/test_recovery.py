@@ -172,15 +172,18 @@ def test_surprise_removal_under_load(rig):
 
 
 @pytest.mark.long
-@pytest.mark.wrecks
 @on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
-def test_hot_unplug_under_load(rig):
-    victim = Victim(rig)
-    load = Load(victim)
-    rig.host.unplug()
-    load.kernel_end()
-    load.user_end()
-    assert not victim.do("list", "/sys/class/infiniband/*")
+def test_orderly_removal_under_load(rig):
+    """What a slot's eject button does. QEMU aborts if it has to delete a vfio-user device."""
+    with Victim(rig) as victim:
+        load = Load(victim)
+        victim.do("write", f"{victim.function_folder}/remove", 1)
+        load.kernel_end()
+        load.user_end()
+        assert not victim.do("list", "/sys/class/infiniband/*")
+        victim.assert_device_released()
+        victim.do("write", "/sys/bus/pci/rescan", 1)
+        victim.note_restart()
 
 
 @on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate own-function")

@@ -108,6 +108,7 @@ struct erdma_caps {
  * @held: the PCI core is resetting or removing the function, so start nothing
  * @wants_parent: start a device when the network interface appears
  * @restart: replaces a device that has failed or lost its network interface
+ * @pci_error: removes the device for the PCI core's error handler
  * @notifier: watches network interfaces
  * @attached: the device that @notifier serves; guarded by the RTNL
  *
@@ -122,6 +123,7 @@ struct erdma_function {
 	bool held;
 	bool wants_parent;
 	struct work_struct restart;
+	struct work_struct pci_error;
 	struct notifier_block notifier;
 	struct erdma_dev *attached;
 };

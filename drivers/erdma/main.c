@@ -280,6 +280,7 @@ static int erdma_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	func->pdev = pdev;
 	mutex_init(&func->lock);
 	INIT_WORK(&func->restart, erdma_restart_work);
+	INIT_WORK(&func->pci_error, erdma_pci_error_work);
 	pci_set_drvdata(pdev, func);
 
 	err = erdma_map_function(func) ?: erdma_parent_watch(func);
@@ -307,9 +308,21 @@ static void erdma_shutdown(struct pci_dev *pdev)
 		erdma_halt(func->dev);
 }
 
+static void erdma_pci_error_work(struct work_struct *work)
+{
+	erdma_suspend(container_of(work, struct erdma_function, pci_error), "PCI error");
+}
+
+/*
+ * The caller is a real-time thread. rdma_cm lets a removal go on just before it drops
+ * its last reference to a GID, so that thread would overtake it and free the table.
+ */
 static pci_ers_result_t erdma_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	erdma_suspend(pci_get_drvdata(pdev), "PCI error");
+	struct erdma_function *func = pci_get_drvdata(pdev);
+
+	queue_work(system_long_wq, &func->pci_error);
+	flush_work(&func->pci_error);
 	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
 						      PCI_ERS_RESULT_NEED_RESET;
 }

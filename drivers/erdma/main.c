@@ -213,6 +213,11 @@ static void erdma_suspend(struct erdma_function *func, const char *cause)
 	erdma_stop(func);
 }
 
+static void erdma_pci_error_work(struct work_struct *work)
+{
+	erdma_suspend(container_of(work, struct erdma_function, pci_error), "PCI error");
+}
+
 static void erdma_resume(struct pci_dev *pdev)
 {
 	struct erdma_function *func = pci_get_drvdata(pdev);
@@ -306,11 +311,6 @@ static void erdma_shutdown(struct pci_dev *pdev)
 	func->held = true;
 	if (func->dev)
 		erdma_halt(func->dev);
-}
-
-static void erdma_pci_error_work(struct work_struct *work)
-{
-	erdma_suspend(container_of(work, struct erdma_function, pci_error), "PCI error");
 }
 
 /*

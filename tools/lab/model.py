@@ -64,10 +64,6 @@ class Model:
         *whole, _ = self._layout.log("trace.jsonl").read_text().split("\n")
         return [json.loads(line) for line in whole]
 
-    def expect_exit(self) -> None:
-        """Say that the model is about to end on purpose, so that waits do not fail."""
-        self.child.may_exit = True
-
     def stop(self) -> str | None:
         """End the model. If it ends badly, as after a sanitizer's report, say how."""
         if self._control:

@@ -38,12 +38,18 @@ DROP_IN = {
 # Lines are "TYPE NAME FIELD=VALUE...", for what only our driver sends.
 CONFORMANCE: dict[str, tuple[Difference, ...]] = {
     "erdma": (),
+    "mana_ib": (
+        Difference(r"command CREATE_PD device=0 flags=3 .*",
+                   "A kernel client's PD allows fast registration."),
+    ),
 }
 
 # Fields that follow from where the kernel has put a process's pages, as {lines: fields}
 PLACEMENT = {
     "erdma": {r"CREATE_(CQ|QP) (?=.*private_db=1).*log_depth=(8|9|1\d)\b":
               r"(page_order|pages|level)"},
+    "mana_ib": {r"CREATE_REGION .*length=(32768|65536|65552|131072|131088) ":
+                r"(page_order|count|pages)"},
 }
 
 

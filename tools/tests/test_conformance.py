@@ -40,6 +40,9 @@ def vocabulary(rig, driver):
 @pytest.mark.rig(driver="in-tree", peer="in-tree", needs="cm counters")
 def test_same_vocabulary(rig):
     ours, theirs = vocabulary(rig, "ours"), vocabulary(rig, "in-tree")
-    assert {line.split()[0] for line in ours} == set(SENT_BY_DRIVER)
+    # Under a parent, a driver has no registers of its own.
+    assert {line.split()[0] for line in ours} == {
+        kind for kind in SENT_BY_DRIVER
+        if "parent" not in rig.adapter.features or not kind.startswith("register")}
     differences.check(ours - theirs, differences.CONFORMANCE.get(rig.adapter.module, ()),
                       rig.plan)

@@ -35,8 +35,8 @@ class Profile:
     parent_leaks_after: tuple[str, ...] = ()
     # The violations of taking apart a device that has kept some object
     teardown_violations: str = "(?!)"
-    # The entry and field by which a parent finds a CQ. It warns if that is wrong: test_parent.py
-    parents_cq_field: tuple[str, ...] = ()
+    # The fields of entries that only the parent reads. It warns or spins if they are wrong.
+    parents_fields: tuple[tuple[str, str], ...] = ()
     # The cases of programs/limits.c that are no error, since the device has no such limit
     unlimited: tuple[str, ...] = ()
 
@@ -69,6 +69,6 @@ PROFILES = {
         gives_up="RDMA is out of service", parent_has_reset="MANA reset cycle completed",
         parent_leaks_after=("CREATE_EQ",),
         teardown_violations="object-busy: .*",
-        parents_cq_field=("ceqe", "cqn"),
+        parents_fields=(("ceqe", "cqn"), ("ceqe", "owner"), ("aeqe", "owner")),
         unlimited=("inline-bytes",)),
 }

@@ -210,20 +210,17 @@ class Victim:
             self.restart_parent()
         eventually(lambda: self.attempt("verbs"), lambda seen: seen.ok, "traffic does not recover")
 
-    def restart_parent(self):
+    def restart_parent(self, violations=None):
         for action in "unbind", "bind":
             self.do("write", f"{self._pci_driver}/{action}", self._function)
-        self.note_restart()
+        self.note_restart(violations)
 
-    def note_restart(self):
+    def note_restart(self, violations=None):
         """The PCI function has been bound anew, and with it the network interface, if any."""
         self.host.restore_network()
         self._restarted_at = len(self.log())
-        self.excuse_violations(self.profile.teardown_violations)
-
-    def excuse_violations(self, pattern):
         assert [text for text in self.model.new_violations()
-                if not re.fullmatch(pattern, text)] == []
+                if not re.fullmatch(violations or self.profile.teardown_violations, text)] == []
 
     def rebind(self):
         if self.is_bound():

@@ -26,7 +26,7 @@ def cases(victim, reader):
     return [dict(entry=entry, field=field, **damage)
             for entry, fields in entries.items() if victim.profile.entry_readers[entry] == reader
             for field, bits in fields.items() for damage in damages(bits, field)
-            if (entry, field) != victim.profile.parents_cq_field]
+            if (entry, field) not in victim.profile.parents_fields]
 
 
 def corrupt(victim, workload, case, nth):
@@ -104,6 +104,9 @@ def test_each_field_of_replies_to_probe(rig):
                 if victim.is_bound():
                     victim.run("unbind")
                 assert corrupt(victim, "probe", case, nth)
+                if victim.parent:
+                    # The device keeps what it has made and then denied, until it is reset.
+                    victim.restart_parent(violations=".*")
         victim.rebind()
         # A driver that is told of limits or failures that are not real may act on them.
         print(*victim.model.new_violations(), sep="\n")
@@ -114,7 +117,8 @@ def flood(victim, count):
     objects = victim.objects()
     numbers = {found["id"] for kind in victim.profile.event_targets for found in objects[kind]}
     events = set(itertools.product(victim.profile.events, numbers | {0, 0xfffff}))
-    if victim.profile.parents_cq_field:
+    if victim.parent:
+        # The parent warns of any other: see test_parent.py.
         cqs = {found["id"] for found in objects["cqs"]}
         events = {(kind, number) for kind, number in events
                   if kind != "completion" or number in cqs}

@@ -111,6 +111,10 @@ class AllocationSweep(Sweep):
 def test_each_command_is_refused(rig, workload):
     with Victim(rig) as victim:
         CommandSweep(victim, workload).run()
+    if victim.parent:
+        # Binding the driver again would not rid the device of what it has kept.
+        victim.restart_parent()
+        victim.recover()
 
 
 @on_debug(needs="cm kernel-rc")

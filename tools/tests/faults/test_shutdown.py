@@ -39,10 +39,13 @@ def test_kexec_leaves_the_device_quiet(rig):
     Load(victim)
     victim.do("kexec-load", in_guest(host.kernel.image), victim.do("read", "/proc/cmdline"))
     victim.worker.start("kexec")
-    await_console(host, "Starting new kernel")
-    assert not any(victim.objects().values())
 
-    eventually(lambda: host.layout.log("kernel.log").read_text().count("] Linux version "),
-               lambda boots: boots == 2, "the new kernel does not start")
+    def boots_and_objects():
+        # A guest between two kernels cannot be asked, but its log comes in during any wait.
+        objects = victim.objects()
+        return host.layout.log("kernel.log").read_text().count("] Linux version "), objects
+
+    _, left = eventually(boots_and_objects, lambda seen: seen[0] == 2, "no new kernel")
+    assert not any(left.values())
     host.bring_up()
     Victim(rig).run("verbs")

@@ -44,6 +44,8 @@ class Adapter:
     kernels: tuple[str, ...] = ROTATION
     # By release of rdma-core, what its provider lacks
     provider_lacks: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # The kernel series whose Ethernet driver does not hear of a change of the carrier
+    deaf_to_link: tuple[str, ...] = ()
     # The default of each model setting that a test may change
     settings: Mapping[str, str] = field(default_factory=dict)
     # By kernel series, the settings without which the in-tree driver cannot run
@@ -112,6 +114,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
                            "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",
             kernels=("6.12", "latest"),
+            deaf_to_link=("6.12", "6.1"),
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
 )}

@@ -135,7 +135,10 @@ def test_killed_process_leaves_nothing(rig):
 def test_port_events(rig):
     process = Puppet(rig.host)
     for up, event, state in (False, Async.PORT_ERR, "DOWN"), (True, Async.PORT_ACTIVE, "ACTIVE"):
-        rig.host.set_link(up)
+        if rig.plan.series in rig.adapter.deaf_to_link:
+            rig.host.run(f"ip link set $HCA_NETDEV {'up' if up else 'down'}")
+        else:
+            rig.host.set_link(up)
         assert process.next_async() == (event, 1)
         assert state in rig.host.run("cat /sys/class/infiniband/$HCA_DEV/ports/1/state").stdout
 

@@ -68,8 +68,7 @@ def test_link_flaps_are_ridden_through(rig, flaps):
             for up in (False, True):
                 victim.model.command("link", up=up)
                 rig.host.set_link(up)
-                if victim.parent and rig.plan.series != "latest":
-                    # These Ethernet drivers never hear of the link.
+                if rig.plan.series in rig.adapter.deaf_to_link:
                     time.sleep(1)
                 else:
                     eventually(victim.is_active, lambda active: active == up, "the port's state")

@@ -46,6 +46,8 @@ class Adapter:
     provider_lacks: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # The kernel series whose Ethernet driver does not hear of a change of the carrier
     deaf_to_link: tuple[str, ...] = ()
+    # Whether a short run leaves out the tests that would need other machines than the usual pair
+    one_boot: bool = False
     # The default of each model setting that a test may change
     settings: Mapping[str, str] = field(default_factory=dict)
     # By kernel series, the settings without which the in-tree driver cannot run
@@ -115,6 +117,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             software_peer="rxe",
             kernels=("6.12", "latest"),
             deaf_to_link=("6.12", "6.1"),
+            one_boot=True,
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
 )}

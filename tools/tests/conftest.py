@@ -66,7 +66,7 @@ def pytest_generate_tests(metafunc):
     wishes = [Wish(**mark.kwargs) for mark in metafunc.definition.iter_markers("rig")] or [Wish()]
     cases = []
     for plan in (plan for wish in wishes for plan in plans(wish, selection)):
-        marks = [pytest.mark.long] if plan.wish.long else []
+        marks = [pytest.mark.long] if plan.is_long else []
         if reason := plan.why_not():
             marks.append(pytest.mark.skip(reason=reason))
         cases.append(pytest.param(plan, id=plan.name, marks=marks))

@@ -66,6 +66,12 @@ class Plan:
         return builds.series(self.kernel)
 
     @property
+    def is_long(self) -> bool:
+        wish = self.wish
+        own_boot = wish.host or wish.kernel or wish.peer_device or wish.peer in ("software", "none")
+        return wish.long or (self.adapter.one_boot and bool(own_boot))
+
+    @property
     def is_tallied(self) -> bool:
         """Whether a pass counts towards counts.json: every run of this series includes it."""
         return (not self.wish.kernel and self.kernel == self.series

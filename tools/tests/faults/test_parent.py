@@ -85,18 +85,16 @@ def test_the_parent_warns_of_an_event_for_no_cq(rig):
 @pytest.mark.wrecks
 @pytest.mark.rig(kernel="6.12", only="parent", needs=KERNEL_CLIENT)
 def test_surprise_removal_of_the_parent_under_load(rig):
-    """The parent sits out a time-out for each of its own commands, so those are made short."""
+    """The RDMA device goes first. The parent then takes minutes to give up on its own queues."""
     rig.set(command_timeout="short")
     rig.host.reload_parent()
-    with Victim(rig) as victim:
-        load = Load(victim)
-        victim.model.command("die", how="bus")
-        victim.do("write", f"{victim.function_folder}/remove", 1)
-        load.kernel_end()
-        load.user_end()
-        victim.model.command("clear-faults")
-        victim.do("write", "/sys/bus/pci/rescan", 1)
-        victim.note_restart()
+    victim = Victim(rig)
+    load = Load(victim)
+    victim.model.command("die", how="bus")
+    victim.worker.start("write", f"{victim.function_folder}/remove", 1)
+    load.kernel_end()
+    load.user_end()
+    eventually(victim.is_bound, lambda bound: not bound, "the driver stays")
 
 
 @pytest.mark.long

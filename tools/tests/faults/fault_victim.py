@@ -318,6 +318,9 @@ class Load:
                    "the process does not notice")
         self._victim.do("kill", self._pid()[1])
         assert self._worker.wait(self._user).status == 128 + 9
+        self.assert_no_violation_but_its_doorbells()
+
+    def assert_no_violation_but_its_doorbells(self):
         assert [text for text in self._victim.model.new_violations()
                 if not self._is_users_doorbell(text)] == []
 

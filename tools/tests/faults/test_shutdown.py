@@ -18,9 +18,10 @@ def await_console(host, text):
 def halt_under_load(rig):
     """Return the objects that the device has once the CPU has stopped."""
     victim = Victim(rig)
-    Load(victim)
+    load = Load(victim)
     victim.worker.start("halt")
     await_console(rig.host, "System halted")
+    load.assert_no_violation_but_its_doorbells()
     left = {kind: found for kind, found in victim.objects().items() if found}
     # Nobody is left in the guest to answer the checks that follow a test.
     rig.lab.stop()
@@ -36,7 +37,7 @@ def test_halt_leaves_the_device_quiet(rig):
 def test_kexec_leaves_the_device_quiet(rig):
     host = rig.host
     victim = Victim(rig)
-    Load(victim)
+    load = Load(victim)
     victim.do("kexec-load", in_guest(host.kernel.image), victim.do("read", "/proc/cmdline"))
     victim.worker.start("kexec")
 
@@ -47,5 +48,6 @@ def test_kexec_leaves_the_device_quiet(rig):
 
     _, left = eventually(boots_and_objects, lambda seen: seen[0] == 2, "no new kernel")
     assert not any(left.values())
+    load.assert_no_violation_but_its_doorbells()
     host.bring_up()
     Victim(rig).run("verbs")

@@ -260,12 +260,13 @@ static void a_failed_device_can_be_drained(struct kunit *test)
 	receive(test, end, 1);
 	mana_fake.refuse = MANA_HW_CMD_MODIFY_QP;
 	mana_fake.status = 1;
-	KUNIT_EXPECT_EQ(test, mana_fake_move(end, IB_QPS_ERR), -EPROTO);
-	expect_none(test, end);
-
-	mana_fake.silent = true;
 	KUNIT_EXPECT_EQ(test, mana_fake_move(end, IB_QPS_ERR), 0);
+	KUNIT_EXPECT_TRUE(test, READ_ONCE(mana_fake.dev->failed));
 	expect_wc(test, end, 1, IB_WC_WR_FLUSH_ERR);
+
+	receive(test, end, 2);
+	KUNIT_EXPECT_EQ(test, mana_fake_move(end, IB_QPS_ERR), 0);
+	expect_wc(test, end, 2, IB_WC_WR_FLUSH_ERR);
 }
 
 static void a_reset_forgets_entries(struct kunit *test)

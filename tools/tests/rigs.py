@@ -50,6 +50,7 @@ class Rig:
         self.wrecked = False
         self._settings: dict[Host, dict[str, str]] = {host: {} for host in self.lab.hosts}
         self._expected: list[str] = []
+        self._excused: list[str] = []
         self._log_starts = [0 for _ in self.lab.hosts]
         self._problems: list[str] = []
 
@@ -67,6 +68,10 @@ class Rig:
     def expect(self, pattern: str) -> None:
         """Require a splat or violation that matches, and excuse all that do, in this test."""
         self._expected.append(pattern)
+
+    def excuse(self, pattern: str) -> None:
+        """Allow, in this test, a splat that lies wholly in code that is not ours."""
+        self._excused.append(pattern)
 
     def use_driver(self, driver: str, host: Host | None = None, /, **settings: str) -> None:
         """Load a driver afresh, with these model settings (mtt_va="off") and else the defaults.
@@ -97,7 +102,7 @@ class Rig:
     def begin(self, plan: Plan) -> None:
         """Get ready for a test."""
         self.plan = plan
-        self._expected = []
+        self._expected, self._excused = [], []
         self._log_starts = [len(host.kernel_log()) for host in self.lab.hosts]
         for host, driver in zip(self.lab.hosts, plan.drivers):
             if driver and (host.driver != driver
@@ -117,8 +122,8 @@ class Rig:
             self.wreck()
         missing = [f"expected, but not seen: {pattern}" for pattern in self._expected
                    if not any(re.search(pattern, problem) for problem in problems)]
-        return missing + [problem for problem in problems
-                          if not any(re.search(pattern, problem) for pattern in self._expected)]
+        return missing + [problem for problem in problems if not any(
+            re.search(pattern, problem) for pattern in self._expected + self._excused)]
 
     def stop(self) -> list[str]:
         self.lab.stop()

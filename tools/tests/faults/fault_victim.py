@@ -156,6 +156,8 @@ class Victim:
         The depth reaches the allocators behind the DMA API, but not all that the core's
         clients do when a device is registered.
         """
+        # The kernel ignores a failure to make a file in /proc/irq, and warns as it removes it.
+        self.rig.excuse(r"WARNING: fs/proc/generic\.c:\d+ at remove_proc_entry")
         names = f"{self.rig.adapter.module}|hca_common"
         spans = [(int(start, 16), int(start, 16) + int(size)) for size, start in re.findall(
             rf"(?m)^(?:{names}) (\d+) .* (0x\w+)", self.do("read", "/proc/modules"))]

@@ -3,13 +3,20 @@
 
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping
+from typing import IO
 
 from . import builds, debug_kernel, kernels, kunit, packages, paths, results, store
+from .devices import DEVICES
 from .errors import LabError
 from .results import Tally
 from .steps import Argv, say
+
+# In a short run, this device's tests get the CPU that the debug kernel's build has left.
+_BESIDE = "mana"
 
 
 def tap(argv: Argv) -> Tally:
@@ -24,12 +31,33 @@ def tap(argv: Argv) -> Tally:
     return results.from_tap(lines).given_status(process.returncode)
 
 
-def pytest(*arguments: str) -> Tally:
+def pytest(*arguments: str, log: IO[str] | None = None) -> Tally:
     report = builds.scratch() / "junit.xml"
     status = subprocess.call(
         ["python3", "-m", "pytest", "-p", "no:cacheprovider", "-ra", "--durations=5",
-         f"--junitxml={report}", *arguments], cwd=paths.SOURCE, stdin=subprocess.DEVNULL)
+         f"--junitxml={report}", *arguments], cwd=paths.SOURCE, stdin=subprocess.DEVNULL,
+        stdout=log, stderr=log)
     return results.from_junit(report).given_status(status)
+
+
+def pytest_after(process: "subprocess.Popen[bytes]", *arguments: str) -> Callable[[], Tally]:
+    """Run tests beside the other stages once `process` has ended. Return the stage that reports."""
+    log = tempfile.TemporaryFile("w+", errors="replace")
+    tallies: list[Tally] = []
+
+    def work() -> None:
+        process.wait()
+        tallies.append(pytest(*arguments, log=log))
+
+    def report() -> Tally:
+        worker.join()
+        log.seek(0)
+        print(log.read(), end="", flush=True)
+        return tallies[0] if tallies else Tally(failed=1)
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    return report
 
 
 def _models(target: str) -> Tally:
@@ -64,12 +92,18 @@ def main(everything: bool, device: str | None) -> int:
     kernels.source_archive(debug_kernel.SERIES)
     # The debug kernel takes longest, so it is built on the CPU time that the rest leave over.
     # If that fails, the first stage that needs it tries again and shows why.
-    subprocess.Popen(["nice", "-n19", sys.executable, "-P", "-m", "lab.inside", "path",
-                      "--kernel=debug", "headers"], stdin=subprocess.DEVNULL,
-                     stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    building = subprocess.Popen(["nice", "-n19", sys.executable, "-P", "-m", "lab.inside", "path",
+                                 "--kernel=debug", "headers"], stdin=subprocess.DEVNULL,
+                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     packages.require(*packages.GROUPS)
     extent = ["--all"] if everything else []
     selection = [*extent, *(["--device", device] if device else [])]
+    beside = {}
+    if not selection:
+        selection = [f"--device={name}" for name, known in DEVICES.items()
+                     if known.model and name != _BESIDE]
+        beside[f"Guests: {_BESIDE}"] = pytest_after(
+            building, "tools/tests", "--ignore=tools/tests/install", f"--device={_BESIDE}")
     return run_stages({
         "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
         "Models": lambda: _models("check"),
@@ -78,4 +112,5 @@ def main(everything: bool, device: str | None) -> int:
         "Benchmark": lambda: pytest("tools/bench/tests"),
         "Guests": lambda: pytest("tools/tests", *selection),
         "KUnit": kunit.run,
+        **beside,
     })

@@ -2,6 +2,7 @@
 """make test must count each way of failing as a failure."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -59,3 +60,12 @@ def test_a_broken_stage_fails_the_run_and_lets_the_rest_go_on(capsys):
     assert output.out.endswith("\n2 passed, 1 failed, 1 skipped\n")
     assert output.err == "lab: no kernel\n"
     assert suite.run_stages({"only": lambda: Tally(1)}) == 0
+
+
+def test_tests_beside_the_stages_wait_their_turn_and_can_fail(tmp_path, capsys):
+    (tmp_path / "test_pair.py").write_text(
+        f"import os\ndef test_late(): assert os.path.exists({str(tmp_path / 'built')!r})\n"
+        "def test_wrong(): assert False\n")
+    building = subprocess.Popen(["sh", "-c", "sleep 3; touch built"], cwd=tmp_path)
+    assert suite.pytest_after(building, str(tmp_path / "test_pair.py"))() == Tally(1, 1)
+    assert "FAILED" in capsys.readouterr().out

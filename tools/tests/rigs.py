@@ -70,7 +70,7 @@ class Rig:
         self._expected.append(pattern)
 
     def excuse(self, pattern: str) -> None:
-        """Allow, in this test, a splat that lies wholly in code that is not ours."""
+        """Allow, in this test, a splat or violation that is wholly due to code that is not ours."""
         self._excused.append(pattern)
 
     def use_driver(self, driver: str, host: Host | None = None, /, **settings: str) -> None:

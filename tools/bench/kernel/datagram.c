@@ -10,6 +10,8 @@ struct ib_qp_init_attr bench_datagram_attr(enum bench_side side, u32 recv_depth)
 	struct ib_qp_init_attr attr = bench_qp_attr(side, recv_depth);
 
 	attr.qp_type = IB_QPT_UD;
+	/* The in-tree mana_ib takes the port from here, and not from the move to INIT. */
+	attr.port_num = 1;
 	attr.cap.max_send_sge = BENCH_DATAGRAM_SGES;
 	return attr;
 }

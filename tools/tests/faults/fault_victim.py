@@ -114,6 +114,8 @@ class Victim:
         self._function = Path(self.do("list", f"{self._pci_driver}/0000:*")).name
         self.function_folder = f"/sys/bus/pci/devices/{self._function}"
         self._restarted_at = 0
+        # The violations that a Load's process can cause as its device goes
+        self.stale_doorbells = []
         self._log_start = len(self.host.kernel_log())
         self._has_client = False
         self._baseline = None
@@ -219,10 +221,17 @@ class Victim:
 
     def note_restart(self, violations=None):
         """The PCI function has been bound anew, and with it the network interface, if any."""
+        if self.parent:
+            # With lockdep, Linux 7.3's mana warns of its own locking as it is unbound.
+            self.rig.excuse(r"WARNING: include/net/netdev_lock\.h:\d+ at \w*napi")
         self.host.restore_network()
         self._restarted_at = len(self.log())
+        self.assert_violations_match(violations or self.profile.teardown_violations,
+                                     *self.stale_doorbells)
+
+    def assert_violations_match(self, *patterns):
         assert [text for text in self.model.new_violations()
-                if not re.fullmatch(violations or self.profile.teardown_violations, text)] == []
+                if not any(re.fullmatch(pattern, text) for pattern in patterns)] == []
 
     def rebind(self):
         if self.is_bound():
@@ -286,8 +295,11 @@ class Load:
         others = self._queues()
         self._user = worker.start("stream", victim.host.addr)
         self._await_start(self._user, self._pid)
-        self._user_queues = {key: found for key, found in self._queues().items()
-                             if key not in others}
+        # The core destroys a process's queues first, and takes its doorbells away only then.
+        patterns = victim.profile.stale_doorbells
+        victim.stale_doorbells = [patterns[kind].format(**found)
+                                  for (kind, number), found in self._queues().items()
+                                  if kind in patterns and (kind, number) not in others]
 
     def _await_start(self, ticket, started):
         eventually(lambda: started() or self._worker.ended(ticket), what="the load does not start")
@@ -323,11 +335,5 @@ class Load:
         self.assert_no_violation_but_its_doorbells()
 
     def assert_no_violation_but_its_doorbells(self):
-        assert [text for text in self._victim.model.new_violations()
-                if not self._is_users_doorbell(text)] == []
-
-    def _is_users_doorbell(self, violation):
-        """The core destroys a process's queues first, and takes its doorbells away only then."""
-        patterns = self._victim.profile.stale_doorbells
-        return any(re.fullmatch(patterns[kind].format(**found), violation)
-                   for (kind, _), found in self._user_queues.items() if kind in patterns)
+        self._victim.assert_violations_match(*self._victim.stale_doorbells)
+        self._victim.stale_doorbells = []

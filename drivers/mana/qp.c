@@ -21,7 +21,9 @@ static u32 mana_ib_qp_number(const struct mana_ib_qp *qp)
 {
 	if (qp->ibqp.qp_type == IB_QPT_RC)
 		return qp->rings[MANA_HW_RC_RQ].id;
-	return qp->rings[qp->ibqp.qp_type == IB_QPT_UC ? MANA_HW_UC_RQ : MANA_HW_UD_RQ].id;
+	if (qp->ibqp.qp_type == IB_QPT_UC)
+		return qp->rings[MANA_HW_UC_RQ].id;
+	return qp->rings[MANA_HW_UD_RQ].id;
 }
 
 static bool mana_ib_ring_exists(const struct mana_ib_ring *ring)

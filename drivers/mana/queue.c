@@ -161,7 +161,9 @@ static struct mana_ib_source mana_ib_ring_source(struct mana_ib_qp *qp, u32 inde
 
 static u32 mana_ib_ring_count(const struct mana_ib_qp *qp)
 {
-	return qp->ibqp.qp_type == IB_QPT_RC ? MANA_HW_RC_QUEUES : MANA_HW_UD_QUEUES;
+	if (qp->ibqp.qp_type == IB_QPT_RC)
+		return MANA_HW_RC_QUEUES;
+	return MANA_HW_UD_QUEUES;
 }
 
 static void mana_ib_unlist(struct mana_ib_qp *qp, u32 rings)

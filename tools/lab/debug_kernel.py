@@ -16,6 +16,8 @@ from .steps import jobs, step
 
 CONFIG = paths.PACKAGE / "debug.config"
 SERIES = "latest"
+# Configured, so that the kernel has what they need, but too slow to compile for every user.
+_DEFERRED = ("I40E", "ICE", "IDPF", "INFINIBAND_IRDMA")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Tree:
         """The command line of the kernel's kunit.py for this tree."""
         return [self.source / "tools/testing/kunit/kunit.py", verb, "--arch=x86_64",
                 f"--build_dir={self.objects}", f"--jobs={jobs()}",
+                *(f"--make_options=CONFIG_{name}=" for name in _DEFERRED),
                 *(f"--kunitconfig={config}" for config in (CONFIG, *configs))]
 
 

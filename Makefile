@@ -32,7 +32,7 @@ modules:
 	@drivers=$$(scripts/buildable $(kdir) $(foreach d,$(DRIVERS),$(call quote,$(d)))) && \
 	out=$$(scripts/mirror $(call quote,$(out))) && \
 	$(MAKE) --no-print-directory -C $(kdir) M="$$out" HCA_DRIVERS="$$drivers" \
-		$(toolchain) modules
+		$(if $(KROOT),KROOT=$(call quote,$(abspath $(KROOT)))) $(toolchain) modules
 
 install:
 	@scripts/hca-install $(if $(DRIVERS),--drivers=$(call quote,$(DRIVERS))) \

@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 struct auxiliary_device;
-struct irdma_dev;
+struct irdma_binding;
 struct msix_entry;
 struct net_device;
 struct pci_dev;
@@ -25,7 +25,7 @@ enum irdma_gen {
 
 /**
  * struct irdma_parent - the PCI function, as this driver may use it
- * @dev: main.c's own; parent.c never looks at it
+ * @binding: main.c's own; parent.c never looks at it
  * @adev: the auxiliary device, which a reset takes away and makes anew
  * @pdev: the function, for DMA and messages; it outlasts a reset
  * @netdev: its Ethernet interface
@@ -36,10 +36,10 @@ enum irdma_gen {
  * @num_vectors: from IRDMA_MIN_VECTORS up to one more than there are CPUs
  * @vectors: for each, its index in the MSI-X table (entry) and its IRQ (vector)
  *
- * All but @dev is constant, and valid from irdma_probe() until irdma_remove() returns.
+ * All but @binding is constant, and valid from irdma_probe() until irdma_remove() returns.
  */
 struct irdma_parent {
-	struct irdma_dev *dev;
+	struct irdma_binding *binding;
 	struct auxiliary_device *adev;
 	struct pci_dev *pdev;
 	struct net_device *netdev;

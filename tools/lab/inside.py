@@ -7,8 +7,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import (builds, debug_kernel, demo, entry, kernels, kunit, options, packages, paths, run,
-               suite)
+from . import builds, demo, entry, kernels, kunit, options, packages, paths, run, suite
 from .errors import LabError
 
 
@@ -25,10 +24,9 @@ def _path(chosen: argparse.Namespace) -> int:
     packages.require("build")
     if chosen.what == "source":
         path = kernels.source(builds.series(chosen.kernel))
-    elif chosen.kernel == "debug":
-        path = debug_kernel.prepare().headers
     else:
-        path = kernels.headers(chosen.kernel)
+        # With the image and the modules, from which irdma's build takes its BTF.
+        path = builds.kernel(chosen.kernel).headers
     print(paths.for_user(path))
     return 0
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Debian's kernels: one version of each series, with its headers and source."""
 
+import contextlib
 import functools
 import json
 import re
@@ -152,7 +153,17 @@ def prepare(series: str) -> Kernel:
     kdir = headers(series)
     folder = store.entry(chosen.folder / "binary", f"Linux {chosen.release}",
                          lambda folder: _unpack_binary(chosen, folder))
+    _link_for_btf(folder, kdir)
     return Kernel(series, chosen.release, folder / "vmlinuz", folder / "modules", kdir)
+
+
+def _link_for_btf(folder: Path, kdir: Path) -> None:
+    """irdma's build reads two files that the root has not installed, but finds in a build tree."""
+    ice = "drivers/net/ethernet/intel/ice/ice.ko"
+    for name, file in (("arch/x86/boot/bzImage", "vmlinuz"), (ice, f"modules/kernel/{ice}")):
+        (kdir / name).parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            (kdir / name).symlink_to(folder / file)
 
 
 def _unpack_binary(chosen: Release, folder: Path) -> None:

@@ -17,7 +17,7 @@ DKMS_SOURCES = Path("/usr/src")
 _PARTS = ("Kbuild", "Makefile", "dkms.conf", "drivers", "include", "scripts/buildable",
           "scripts/mirror", "scripts/hca-install", "scripts/hca-status",
           "scripts/package/dkms-hook", "scripts/package/hca", "scripts/package/man")
-_PRODUCT = re.compile(r"^\.|^modules\.order$|\.(o|ko|mod|mod\.c|pyc)$")
+_PRODUCT = re.compile(r"^\.|^(modules\.order|hca-ice\.h)$|\.(o|ko|mod|mod\.c|pyc)$")
 _VERSION_LINE = re.compile(r"^PACKAGE_VERSION=(.*)$", re.M)
 _STAGED = re.compile(r"\+[0-9a-f]{8}$")
 
@@ -53,13 +53,13 @@ def write(folder: Path, files: dict[str, bytes]) -> None:
         path.chmod(0o755 if data.startswith(b"#!") else 0o644)
 
 
-def staged_version(drivers: Sequence[str]) -> str:
+def staged_version(drivers: Sequence[str], attempt: int = 0) -> str:
     """Name this source with this selection.
 
     DKMS holds one build for each version. Giving every change a version of its
     own is what lets the old modules stay until the new ones have been built.
     """
-    digest = hashlib.sha256(selection.text(drivers).encode())
+    digest = hashlib.sha256(selection.text(drivers).encode() + b"+" * attempt)
     for name, data in contents(release()).items():
         digest.update(f"{name} {len(data)}\n".encode() + data)
     return f"{release()}+{digest.hexdigest()[:8]}"

@@ -40,6 +40,10 @@ def state() -> State:
     return found
 
 
+def has_built(version: str, kernel: Kernel, module: str) -> bool:
+    return any(Path("/var/lib/dkms", NAME, version, kernel.release).glob(f"*/module/{module}.ko*"))
+
+
 def act(action: str, version: str, kernel: Kernel | None = None) -> None:
     scope = ["-k", kernel.release] if kernel else ["--all"] if action == "remove" else []
     # Cut short, any step but a build leaves modules that DKMS no longer knows of.

@@ -3,6 +3,7 @@
 
 import argparse
 import fcntl
+import itertools
 import os
 import shutil
 from collections.abc import Iterable
@@ -11,6 +12,15 @@ from . import catalog, dkms, initramfs, links, plan, selection, source
 from .catalog import Driver
 from .command import Refusal, output, say, uninterrupted
 from .kernel import Kernel, loaded
+
+
+def choose_version(names: list[str], work: dict[Kernel, list[Driver]], before: dkms.State) -> str:
+    """A build that left a driver out for want of a file that has come since is not reused."""
+    versions = (source.staged_version(names, attempt) for attempt in itertools.count())
+    return next(version for version in versions
+                if all(dkms.has_built(version, kernel, driver.module)
+                       for kernel, drivers in work.items() for driver in drivers
+                       if (version, kernel) in before.built))
 
 
 def build_all(version: str, work: dict[Kernel, list[Driver]], before: dkms.State,
@@ -91,7 +101,7 @@ def install(names: list[str], releases: list[str], if_needed: bool) -> None:
             raise Refusal(reason)
         say(f"{reason}; DKMS will build for the next kernel or headers that are installed")
     plan.announce(work)
-    version = source.staged_version(names)
+    version = choose_version(names, work, before)
     staged = source.staged_path(version)
     try:
         if not staged.exists():

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """An installed kernel, running or not, and the modules that modprobe would load for it."""
 
+import os
 import platform
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -94,6 +96,13 @@ class Kernel:
     def has_headers(self) -> bool:
         return (self.headers / "include/config/auto.conf").exists()
 
+    def lacks(self, option: str) -> bool:
+        """False also where no file says how this kernel is configured."""
+        for file in (self.headers / "include/config/auto.conf", Path(f"/boot/config-{self}")):
+            if os.access(file, os.R_OK):
+                return not re.search(f"^{option}=", file.read_text(), re.M)
+        return False
+
     def supports(self, names: list[str]) -> tuple[list[catalog.Driver], str]:
         """Return the drivers that this kernel's options allow, and a line for each other one."""
         done = run(source.ROOT / "scripts/buildable", self.headers, *names)
@@ -124,7 +133,14 @@ class Kernel:
 
     def foreign_core(self) -> str | None:
         """Say how the RDMA core differs from the one that the headers describe, if it does."""
-        for name in CORE:
+        return self._foreign(CORE)
+
+    def foreign_parent(self, driver: catalog.Driver) -> str | None:
+        """The same for a driver's Ethernet drivers, which their vendors also ship by themselves."""
+        return self._foreign(driver.parents)
+
+    def _foreign(self, names: Iterable[str]) -> str | None:
+        for name in names:
             module = self.module(name)
             if not module:
                 continue
@@ -155,5 +171,8 @@ class Kernel:
         for driver in drivers:
             for device in self.orphans(driver):
                 raise Refusal(f"refusing {driver.name} on {self}: only the module that it would"
-                              f" replace drives {device.address} ({device.modalias});"
+                              f" replace drives {driver.describe_other(device)};"
+                              " name the other drivers with DRIVERS=")
+            if foreign := self.foreign_parent(driver):
+                raise Refusal(f"refusing {driver.name} on {self}: {foreign};"
                               " name the other drivers with DRIVERS=")

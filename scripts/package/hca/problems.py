@@ -100,10 +100,35 @@ def of_driver(kernel: Kernel, driver: Driver, selected: list[str]) -> Iterator[P
     if driver.present() and not _has_provider(driver.provider):
         yield Problem("no-provider", f"rdma-core has no {driver.provider} provider, so programs"
                       " see no device", _install_package("ibverbs-providers", "libibverbs"))
-    for device in kernel.orphans(driver) if ours else ():
+    if ours:
+        yield from _of_replacing(kernel, driver, selected)
+    for device in driver.functions_without_rdma() if kernel.lacks(driver.in_tree) else ():
+        yield Problem("no-rdma-function", f"{device.bound_module} offers no RDMA on"
+                      f" {device.address}, for which it needs a kernel with {driver.in_tree}",
+                      _install_package("linux-image-$(dpkg --print-architecture)", "kernel"))
+
+
+def _of_replacing(kernel: Kernel, driver: Driver, selected: list[str]) -> Iterator[Problem]:
+    """What the installer would have refused, had it been there then."""
+    without = _select(kernel, [name for name in selected if name != driver.name])
+    for device in kernel.orphans(driver):
         yield Problem("in-tree-only", f"only the module that our {driver.module} replaces drives"
-                      f" {device.address} ({device.modalias})",
-                      _select(kernel, [name for name in selected if name != driver.name]))
+                      f" {driver.describe_other(device)}", without)
+    if foreign := kernel.foreign_parent(driver):
+        yield Problem("foreign-parent", f"our {driver.module} cannot work with this Ethernet"
+                      f" driver: {foreign}", without)
+
+
+def notes(kernel: Kernel, driver: Driver, selected: list[str]) -> Iterator[str]:
+    """Why a driver that might be expected is not installed. No command mends these."""
+    if kernel.has_ours(driver):
+        return
+    if kernel.has_headers() and (driver.name in selected or driver.present()):
+        yield from (line.removeprefix("hca-drivers: ")
+                    for line in kernel.supports([driver.name])[1].splitlines())
+    for device in kernel.orphans(driver) if driver.others else ():
+        yield (f"{driver.name} cannot be installed: only the module that it would replace"
+               f" drives {driver.describe_other(device)}")
 
 
 def of_loaded_modules(kernel: Kernel) -> Iterator[Problem]:

@@ -40,6 +40,7 @@ class Report:
     modules: list[Module]
     problems: list[Problem]
     unchecked: list[str]
+    notes: list[str]
 
 
 def adapter(driver: catalog.Driver, device: catalog.Device) -> Adapter:
@@ -47,7 +48,7 @@ def adapter(driver: catalog.Driver, device: catalog.Device) -> Adapter:
     build = loaded(module) if module else None
     return Adapter(device.address, driver.product(device) or "", driver.name, module,
                    build.origin if build else "in-tree" if module else None,
-                   sorted(path.name for path in device.path.glob("infiniband/*")))
+                   device.rdma_devices)
 
 
 def module(kernel: Kernel, name: str) -> Module:
@@ -77,7 +78,8 @@ def gather(kernel: Kernel) -> Report:
     modules = [module(kernel, name) for name in catalog.modules()]
     return Report(FORMAT, kernel.release, selected,
                   [adapter(driver, device) for driver in drivers for device in driver.present()],
-                  [entry for entry in modules if entry.loaded or entry.on_disk], found, unchecked)
+                  [entry for entry in modules if entry.loaded or entry.on_disk], found, unchecked,
+                  [note for driver in drivers for note in problems.notes(kernel, driver, selected)])
 
 
 def show(report: Report) -> None:
@@ -96,6 +98,8 @@ def show(report: Report) -> None:
         print(f"  {problem.text}\n    as root: {problem.fix}")
     for text in report.unchecked:
         print(f"Not checked: {text}")
+    for text in report.notes:
+        print(f"Note: {text}")
 
 
 def main() -> int:

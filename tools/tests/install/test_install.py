@@ -84,7 +84,7 @@ def healthy_report(machine, version):
             "adapters": [{"address": ADAPTER, "product": "Alibaba Elastic RDMA", "driver": "erdma",
                           "module": "erdma", "origin": "ours", "rdma_devices": []}],
             "modules": [module("hca_common"), module("erdma"), in_tree],
-            "problems": [], "unchecked": []}
+            "problems": [], "unchecked": [], "notes": []}
 
 
 def test_refusals_change_nothing(machine):

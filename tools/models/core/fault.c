@@ -83,13 +83,13 @@ struct command_fault fault_periodic_command(const char *name)
 	return match_command(name, true);
 }
 
-bool fault_lose_interrupt(unsigned int vector)
+bool fault_lose_interrupt(unsigned int vector, bool only_by_number)
 {
 	bool lost = false;
 
 	for (struct rule *rule = faults.rules; rule < faults.rules + faults.rule_count; rule++)
 		if (rule->point == AT_INTERRUPT &&
-		    (rule->vector == ANY || rule->vector == (int)vector))
+		    (rule->vector == ANY ? !only_by_number : rule->vector == (int)vector))
 			lost |= strikes(rule);
 	return lost;
 }

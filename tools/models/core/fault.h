@@ -29,7 +29,7 @@ struct command_fault fault_command(const char *name);
 /* For one that a timer sends. It would upset the count of a rule for all commands. */
 struct command_fault fault_periodic_command(const char *name);
 void fault_corrupt(const char *entry, void *bytes);
-bool fault_lose_interrupt(unsigned int vector);
+bool fault_lose_interrupt(unsigned int vector, bool only_by_number);
 enum packet_fate fault_packet(void);
 
 bool fault_link_down(void);

@@ -152,15 +152,27 @@ void pci_set_vector(unsigned int vector, int fd)
 	deliver(vector);
 }
 
-void pci_interrupt(unsigned int vector)
+static void interrupt(unsigned int vector, bool parents)
 {
+	const char *group = parents ? "parent_interrupts" : "interrupts";
+
 	if (!pci_is_master())
 		return;
-	if (fault_lose_interrupt(vector)) {
-		count("interrupts", "lost");
+	if (fault_lose_interrupt(vector, parents)) {
+		count(group, "lost");
 		return;
 	}
-	count("interrupts", "raised");
+	count(group, "raised");
 	vectors[vector].pending = true;
 	deliver(vector);
+}
+
+void pci_interrupt(unsigned int vector)
+{
+	interrupt(vector, false);
+}
+
+void pci_parent_interrupt(unsigned int vector)
+{
+	interrupt(vector, true);
 }

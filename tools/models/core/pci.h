@@ -10,6 +10,8 @@
 /* Whether DMA and interrupts can leave the function. */
 bool pci_is_master(void);
 void pci_interrupt(unsigned int vector);
+/* For a vector of the Ethernet driver's alone: counted apart, and lost only if a rule names it. */
+void pci_parent_interrupt(unsigned int vector);
 
 /* For the vfio-user server, which has checked the ranges. */
 void pci_config_read(u64 offset, u8 *data, size_t len);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The stateless offloads of an Ethernet adapter, for any model that has one:
- * checksums, TCP segmentation, VLAN tags and the hash for receive-side scaling.
+ * checksums, segmentation, VLAN tags and the hash for receive-side scaling.
  * Frames have no FCS, and are not trusted.
  */
 #ifndef ETHER_H
@@ -51,9 +51,9 @@ enum ether_verdict ether_check_ip(const u8 *frame, const struct ether_layout *la
 enum ether_verdict ether_check_transport(const u8 *frame, const struct ether_layout *layout);
 
 /*
- * segment.c. Writes segment @index of a TCP frame, whose checksum field holds
- * the sum of a pseudo-header with length 0. Returns its length, which is at most
- * that of the headers and @mss, or 0 past the last one.
+ * segment.c. Writes segment @index of a TCP or UDP frame, whose checksum field
+ * holds the sum of a pseudo-header with length 0. Returns its length, which is at
+ * most that of the headers and @mss, or 0 past the last one.
  */
 size_t ether_segment(u8 *segment, const u8 *frame, const struct ether_layout *layout, size_t mss,
 		     size_t index);

@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(ether_check_ip(frame, &layout) != ETHER_BAD);
 	if (layout.version)
 		ether_hash(frame, &layout, key, layout.protocol);
-	if (layout.protocol == IPPROTO_TCP)
+	if (layout.protocol)
 		segment_all(frame, &layout, data[1] + 1);
 	free(frame);
 	return 0;

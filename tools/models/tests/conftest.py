@@ -6,6 +6,7 @@ import functools
 import tempfile
 from pathlib import Path
 
+import ice_driver
 import mana_driver
 import pytest
 from erdma_driver import Driver
@@ -55,6 +56,16 @@ def start_mana(start, executable):
 @pytest.fixture
 def mana(start_mana):
     return mana_driver.Driver(start_mana()).probe()
+
+
+@pytest.fixture
+def start_irdma(start, executable):
+    return functools.partial(start, executable=executable.with_name("irdma-model"))
+
+
+@pytest.fixture
+def ice(start_irdma):
+    return ice_driver.Driver(start_irdma()).probe()
 
 
 class Tap:

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every register of the E810 that the Ethernet driver uses. Most are only kept. */
+#include "e810.h"
+
+#define PROFILES		128	/* of the flow director, and of RSS */
+#define PROFILE_WORDS		6
+
+#define ALL_BLOCKS_LOADED	0x73b
+#define FLASH_LOCKED		BIT(6)
+#define DCBX_DISABLED		7
+#define FLOW_FILTERS		(64 << 16 | 64)
+
+#define FIXED(text, at, value) \
+	{ .name = text, .offset = at, .kind = PORT_REG_READ_ONLY, .initial = value }
+#define KEPT(text, at, n)	{ .name = text, .offset = at, .count = n }
+#define ACTS(text, at, n, hook)	{ .name = text, .offset = at, .count = n, .written = hook }
+#define STATUS(text, at, n) \
+	{ .name = text, .offset = at, .count = n, .kind = PORT_REG_READ_ONLY }
+#define COUNTERS(text, at, n) \
+	{ .name = text, .offset = at, .count = n, .kind = PORT_REG_COUNTER }
+#define VSI_COUNTERS(text, at)	COUNTERS(text, at, E810_VSI_NUMBERS)
+#define RX_CONTEXT(word)	KEPT("RX_CONTEXT_" #word, E810_RX_CONTEXT(word), E810_QUEUES)
+
+static bool always(u32 index)
+{
+	return true;
+}
+
+const struct port_reg port_regs[] = {
+	/* Interrupts */
+	{ .name = "VECTOR_CONTROL", .offset = 0x160000, .count = PORT_VECTORS,
+	  .written = e810_vector_written, .serves_rdma = e810_vector_serves_rdma },
+	{ .name = "CEQ_CAUSE", .offset = E810_CEQ_CAUSE, .count = E810_CEQS,
+	  .written = e810_rdma_cause_written, .serves_rdma = always },
+	{ .name = "AEQ_CAUSE", .offset = E810_AEQ_CAUSE,
+	  .written = e810_rdma_cause_written, .serves_rdma = always },
+	{ .name = "VECTOR_RATE", .offset = 0x15a000, .count = PORT_VECTORS,
+	  .serves_rdma = e810_vector_serves_rdma },
+	KEPT("VECTOR_INTERVAL_0", 0x154000, PORT_VECTORS),
+	KEPT("VECTOR_INTERVAL_1", 0x156000, PORT_VECTORS),
+	KEPT("VECTOR_INTERVAL_2", 0x158000, PORT_VECTORS),
+	KEPT("VECTOR_OWNER", 0x162000, PORT_VECTORS),
+	KEPT("INTERRUPT_CONTROL", 0x16cc54, 1),
+	ACTS("TX_CAUSE", E810_TX_CAUSE, E810_QUEUES, e810_port_cause_written),
+	ACTS("RX_CAUSE", E810_RX_CAUSE, E810_QUEUES, e810_port_cause_written),
+	ACTS("ADMIN_CAUSE", E810_ADMIN_CAUSE, 1, e810_port_cause_written),
+	ACTS("OTHER_CAUSE", E810_OTHER_CAUSE, 1, e810_port_cause_written),
+	KEPT("MAILBOX_CAUSE", 0x16b280, 1),
+	KEPT("SIDEBAND_CAUSE", 0x16b600, 1),
+	KEPT("OTHER_ENABLED", E810_OTHER_ENABLED, 1),
+	{ .name = "OTHER_PENDING", .offset = E810_OTHER_PENDING, .kind = PORT_REG_CLEARED_BY_READ },
+
+	/* Queues */
+	ACTS("TX_TAIL", 0x2c0000, E810_QUEUES, e810_tx_tail_written),
+	STATUS("TX_HEAD", E810_TX_HEAD, E810_QUEUES),
+	ACTS("RX_TAIL", E810_RX_TAIL, E810_QUEUES, e810_rx_tail_written),
+	ACTS("RX_ENABLE", E810_RX_ENABLE, E810_QUEUES, e810_rx_enable_written),
+	KEPT("RX_FORMAT", 0x480000, E810_QUEUES),
+	RX_CONTEXT(0), RX_CONTEXT(1), RX_CONTEXT(2), RX_CONTEXT(3),
+	RX_CONTEXT(4), RX_CONTEXT(5), RX_CONTEXT(6), RX_CONTEXT(7),
+
+	/* The admin queue */
+	KEPT("COMMANDS_LOW", ADMIN_COMMANDS + ADMIN_RING_LOW, 1),
+	KEPT("COMMANDS_HIGH", ADMIN_COMMANDS + ADMIN_RING_HIGH, 1),
+	ACTS("COMMANDS_SIZE", ADMIN_COMMANDS + ADMIN_RING_SIZE, 1, e810_admin_size_written),
+	ACTS("COMMANDS_HEAD", ADMIN_COMMANDS + ADMIN_RING_HEAD, 1, admin_head_written),
+	ACTS("COMMANDS_TAIL", ADMIN_COMMANDS + ADMIN_RING_TAIL, 1, admin_tail_written),
+	KEPT("EVENTS_LOW", ADMIN_EVENTS + ADMIN_RING_LOW, 1),
+	KEPT("EVENTS_HIGH", ADMIN_EVENTS + ADMIN_RING_HIGH, 1),
+	KEPT("EVENTS_SIZE", ADMIN_EVENTS + ADMIN_RING_SIZE, 1),
+	KEPT("EVENTS_HEAD", ADMIN_EVENTS + ADMIN_RING_HEAD, 1),
+	KEPT("EVENTS_TAIL", ADMIN_EVENTS + ADMIN_RING_TAIL, 1),
+
+	/* The two rings for virtual functions, of which there are none */
+	KEPT("MAILBOX_OUT_LOW", 0x22e100, 1),
+	KEPT("MAILBOX_OUT_HIGH", 0x22e180, 1),
+	KEPT("MAILBOX_OUT_SIZE", 0x22e200, 1),
+	KEPT("MAILBOX_OUT_HEAD", 0x22e280, 1),
+	KEPT("MAILBOX_OUT_TAIL", 0x22e300, 1),
+	KEPT("MAILBOX_IN_LOW", 0x22e380, 1),
+	KEPT("MAILBOX_IN_HIGH", 0x22e400, 1),
+	KEPT("MAILBOX_IN_SIZE", 0x22e480, 1),
+	KEPT("MAILBOX_IN_HEAD", 0x22e500, 1),
+	KEPT("MAILBOX_IN_TAIL", 0x22e580, 1),
+
+	/* Resets, and what the chip says of itself */
+	ACTS("FUNCTION_CONTROL", E810_FUNCTION_CONTROL, 1, e810_function_control_written),
+	ACTS("RESET_TRIGGER", 0x0b8190, 1, e810_reset_trigger_written),
+	FIXED("RESET_STATUS", E810_RESET_STATUS, 0),
+	FIXED("RESET_DELAY", 0x0b8180, 0),
+	FIXED("GENERAL_STATUS", 0x0b612c, 0),
+	FIXED("FIRMWARE_MODE", 0x0b6134, 0),
+	FIXED("LOAD_STATUS", 0x0b6008, ALL_BLOCKS_LOADED),
+	FIXED("NVM_SIZES", 0x0b6100, 0),
+	FIXED("FLASH_ACCESS", 0x0b6108, FLASH_LOCKED),
+	FIXED("FUNCTION_NUMBER", 0x09e880, 0),
+	FIXED("POWER_MODE", 0x0b820c, 0),
+	FIXED("CLOCK_SOURCES", 0x0b826c, 0),
+	FIXED("CACHE_LINE", 0x0be004, 0),
+	FIXED("DCBX_STATUS", 0x083020, DCBX_DISABLED),
+	FIXED("DCB_SETTINGS", 0x083000, 0),
+	FIXED("PAUSE_QUANTA", 0x1e37e0, 0),
+	FIXED("PAUSE_REFRESH", 0x1e3900, 0),
+	KEPT("RX_GLOBAL_CONTROL", 0x2941f8, 1),
+	KEPT("TX_CHECKS", 0x049348, 1),
+	KEPT("WAKE_CONTROL", 0x0b8080, 1),
+	KEPT("WAKE_FILTERS", 0x09dc00, 1),
+	KEPT("WAKE_STATUS", 0x09db80, 1),
+
+	/* Classification, which the model does not follow */
+	FIXED("FLOW_FILTERS", 0x460010, FLOW_FILTERS),
+	FIXED("FUNCTION_FLOW_FILTERS", 0x460100, FLOW_FILTERS),
+	KEPT("FLOW_ENABLE", 0x43a000, 1),
+	KEPT("HASH_SYMMETRY", 0x40f000, PROFILES * PROFILE_WORDS),
+	KEPT("HASH_MASK", 0x40fc00, 32),
+	KEPT("HASH_MASK_CHOICE", 0x410000, PROFILES),
+	KEPT("FLOW_MASK_CHOICE", 0x410400, PROFILES),
+	KEPT("FLOW_MASK", 0x410800, 32),
+	KEPT("FLOW_INPUTS", 0x412000, PROFILES * PROFILE_WORDS),
+	KEPT("FLOW_SWAPS", 0x413000, PROFILES * PROFILE_WORDS),
+
+	/* Statistics */
+	COUNTERS("PORT_COUNTERS", E810_PORT_RX_BYTES, 0x1400 / sizeof(u64)),
+	COUNTERS("FLOW_COUNTERS", 0x3a0000, 4096),
+	FIXED("PORT_RX_DROPS", 0x0ac260, 0),
+	VSI_COUNTERS("VSI_TX_BYTES", E810_VSI_TX_BYTES),
+	VSI_COUNTERS("VSI_TX_UNICAST", E810_VSI_TX_FRAMES),
+	VSI_COUNTERS("VSI_TX_MULTICAST", E810_VSI_TX_FRAMES + E810_VSI_CAST_STRIDE),
+	VSI_COUNTERS("VSI_TX_BROADCAST", E810_VSI_TX_FRAMES + 2 * E810_VSI_CAST_STRIDE),
+	VSI_COUNTERS("VSI_RX_BYTES", E810_VSI_RX_BYTES),
+	VSI_COUNTERS("VSI_RX_UNICAST", E810_VSI_RX_FRAMES),
+	VSI_COUNTERS("VSI_RX_MULTICAST", E810_VSI_RX_FRAMES + E810_VSI_CAST_STRIDE),
+	VSI_COUNTERS("VSI_RX_BROADCAST", E810_VSI_RX_FRAMES + 2 * E810_VSI_CAST_STRIDE),
+	STATUS("VSI_RX_DROPS", E810_VSI_RX_DROPS, E810_VSI_NUMBERS),
+	STATUS("VSI_TX_ERRORS", 0x312000, E810_VSI_NUMBERS),
+	{}
+};

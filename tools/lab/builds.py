@@ -38,8 +38,10 @@ def series(name: str) -> str:
 
 
 @functools.cache
-def kernel(name: str) -> Kernel:
-    """The kernel that a value of --kernel stands for."""
+def kernel(name: str, parent: str = "") -> Kernel:
+    """The kernel that a value of --kernel stands for, with this Ethernet driver if it has one."""
+    if parent:
+        return debug_kernel.with_parent(kernel(name), parent) if name == "debug" else kernel(name)
     return debug_kernel.prepare() if name == "debug" else kernels.prepare(name)
 
 
@@ -69,8 +71,8 @@ def our_modules(target: Kernel) -> tuple[Path, ...]:
     output = paths.BUILD / "modules" / target.release
     with store.locked(output, "our modules"):
         step(f"building our modules for {target.release}",
-             ["make", f"-j{jobs()}", "-C", paths.SOURCE, f"KDIR={target.headers}", f"O={output}"],
-             quiet=True)
+             ["make", f"-j{jobs()}", "-C", paths.SOURCE, f"KDIR={target.headers}", f"O={output}",
+              *target.make_options], quiet=True)
         return tuple(_keep(module) for module in output.rglob("*.ko"))
 
 
@@ -78,6 +80,8 @@ def in_tree_modules(target: Kernel, device: Device) -> tuple[Path, ...]:
     """Build the kernel's own driver, unmodified, if this kernel does not come with it."""
     if (target.modules / "kernel" / device.folder).exists():
         return ()
+    if target.name == "debug" and device.module in debug_kernel.DEFERRED:
+        return debug_kernel.deferred_modules(target, device.module)
     if target.name in device.in_tree_lacking:
         raise LabError(f"Linux {target.name} has no in-tree {device.module}")
 

@@ -8,7 +8,7 @@ so it holds none of our code, and a KUnit run only compiles the suites and links
 import contextlib
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import kernels, packages, paths, store
@@ -16,8 +16,23 @@ from .steps import jobs, step
 
 CONFIG = paths.PACKAGE / "debug.config"
 SERIES = "latest"
+
+
+@dataclass(frozen=True)
+class Deferred:
+    option: str
+    folder: str
+    imports_from: tuple[str, ...] = ()
+
+
 # Configured, so that the kernel has what they need, but too slow to compile for every user.
-_DEFERRED = ("I40E", "ICE", "IDPF", "INFINIBAND_IRDMA")
+DEFERRED = {
+    "i40e": Deferred("CONFIG_I40E", "drivers/net/ethernet/intel/i40e"),
+    "ice": Deferred("CONFIG_ICE", "drivers/net/ethernet/intel/ice"),
+    "idpf": Deferred("CONFIG_IDPF", "drivers/net/ethernet/intel/idpf"),
+    "irdma": Deferred("CONFIG_INFINIBAND_IRDMA", "drivers/infiniband/hw/irdma",
+                      ("i40e", "ice", "idpf")),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +56,7 @@ class Tree:
         """The command line of the kernel's kunit.py for this tree."""
         return [self.source / "tools/testing/kunit/kunit.py", verb, "--arch=x86_64",
                 f"--build_dir={self.objects}", f"--jobs={jobs()}",
-                *(f"--make_options=CONFIG_{name}=" for name in _DEFERRED),
+                *(f"--make_options={module.option}=" for module in DEFERRED.values()),
                 *(f"--kunitconfig={config}" for config in (CONFIG, *configs))]
 
 
@@ -89,3 +104,45 @@ def _build(folder: Path) -> None:
         shutil.copy(kernel.objects / ".config", folder / "headers")
         shutil.copy(kernel.objects / "arch/x86/boot/bzImage", folder / "vmlinuz")
         shutil.copy(kernel.objects / "vmlinux", folder)
+
+
+def _compile(kernel: kernels.Kernel, name: str) -> Path:
+    """Compile a deferred module on first use. Its folder has it and its Module.symvers."""
+    module = DEFERRED[name]
+
+    def build(folder: Path) -> None:
+        symbols = tuple(_compile(kernel, other) / "Module.symvers" for other in module.imports_from)
+        kernels.extract(SERIES, folder / "source", module.folder)
+        objects = folder / "source" / module.folder
+        step(f"building {name} for the debug kernel, which takes some CPU-minutes once",
+             ["make", f"-j{jobs()}", "-C", kernel.headers, f"M={objects}", "modules",
+              *replace(kernel, more_symbols=symbols).make_options])
+        for file in (f"{name}.ko", "Module.symvers"):
+            (objects / file).rename(folder / file)
+        shutil.rmtree(folder / "source")
+
+    return store.entry(kernel.image.parent / "deferred" / name, f"the debug kernel's {name}", build)
+
+
+def with_parent(kernel: kernels.Kernel, name: str) -> kernels.Kernel:
+    """The debug kernel as it would be if this Ethernet driver had not been deferred."""
+    if name not in DEFERRED:
+        return kernel
+    built = _compile(kernel, name)
+
+    def link(folder: Path) -> None:
+        step("copying the debug kernel's modules", ["cp", "-alT", kernel.modules, folder],
+             quiet=True)
+        target = folder / "kernel" / DEFERRED[name].folder
+        target.mkdir(parents=True)
+        (target / f"{name}.ko").hardlink_to(built / f"{name}.ko")
+
+    modules = store.entry(built.with_name(f"modules-with-{name}"), "the debug kernel", link)
+    return replace(kernel, modules=modules, more_symbols=(built / "Module.symvers",))
+
+
+def deferred_modules(kernel: kernels.Kernel, name: str) -> tuple[Path, ...]:
+    """A deferred module, with those that it imports from and that the kernel lacks."""
+    return tuple(_compile(kernel, each) / f"{each}.ko"
+                 for each in (name, *DEFERRED[name].imports_from)
+                 if not (kernel.modules / "kernel" / DEFERRED[each].folder).exists())

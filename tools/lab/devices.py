@@ -31,6 +31,8 @@ DEVICES = {device.name: device for device in (
     Device("erdma-roce", *_ERDMA, "RoCEv2", model=("erdma-model", "--mode", "roce")),
     Device("mana", "mana_ib", "drivers/infiniband/hw/mana", "CONFIG_MANA_INFINIBAND", "RoCEv2",
            model=("mana-model",), parent="mana", rdma_name="mana_*", in_tree_lacking=("6.1",)),
+    Device("e810-roce", "irdma", "drivers/infiniband/hw/irdma", "CONFIG_INFINIBAND_IRDMA", "RoCEv2",
+           model=("irdma-model",), parent="ice"),
     Device("rxe", "rdma_rxe", "drivers/infiniband/sw/rxe", "CONFIG_RDMA_RXE", "RoCEv2",
            link_type="rxe"),
     Device("siw", "siw", "drivers/infiniband/sw/siw", "CONFIG_RDMA_SIW", "iWARP",

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import builds, control, kernel_log, modules, packages, paths, qemu, rdma_core
+from . import builds, control, firmware, kernel_log, modules, packages, paths, qemu, rdma_core
 from .channel import COMMAND_SECONDS, Channel, Job, Result, Sink
 from .errors import LabError, TimeLimit
 from .layout import NETDEV, Layout, in_guest
@@ -34,7 +34,7 @@ class Host:
         self.spec = spec
         self.name = layout.name
         self.driver = spec.driver
-        self.kernel = builds.kernel(spec.kernel)
+        self.kernel = builds.kernel(spec.kernel, spec.hardware.parent)
         self.env = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
                     "USER": "root", "LANG": "C.UTF-8", **layout.environment()}
         self.netdev = NETDEV
@@ -238,6 +238,8 @@ class Host:
                         in_guest(index))
         if self._rdma_core:
             self._setup("rdma_core", in_guest(self._rdma_core))
+        if files := firmware.folder(self.spec.hardware.parent):
+            self._setup("firmware", in_guest(files))
         if self.spec.hardware.parent:
             self._setup("parent", self.spec.hardware.parent)
         self._setup("network")

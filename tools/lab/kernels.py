@@ -42,6 +42,14 @@ class Kernel:
     image: Path
     modules: Path   # Laid out like /lib/modules/RELEASE
     headers: Path   # KDIR
+    # The Module.symvers of each module that was compiled later than the headers
+    more_symbols: tuple[Path, ...] = ()
+
+    @property
+    def make_options(self) -> list[str]:
+        """What a build against the headers needs besides."""
+        files = " ".join(map(str, self.more_symbols))
+        return [f"KBUILD_EXTRA_SYMBOLS={files}"] if files else []
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@
 #define E810_RX_CONTEXT(word)	(0x280000 + 0x2000 * (word))
 #define E810_RX_TAIL		0x290000
 #define E810_TX_HEAD		0x0e0000
+#define E810_PRIORITY_CLASSES	0x1d26c0	/* three bits each */
 
 /* Counters of 64 bits. Those of frames come in threes: unicast, multicast, broadcast. */
 #define E810_PORT_RX_BYTES	0x380000

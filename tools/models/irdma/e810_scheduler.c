@@ -41,6 +41,7 @@ enum node_type {
 #define TLV_DSCP		0xffffff41
 #define ETS_CLASSES_AT		7
 #define PRIORITIES		8
+#define CLASS_PER_PRIORITY	0x01234567
 #define CLASS_IDS_AT		32
 
 /* A node's id is its position, from 1. */
@@ -386,22 +387,28 @@ void e810_qsets_describe(json_object *list)
 	}
 }
 
-/* The buffer is what the port would advertise by LLDP. Only its set of classes matters here. */
+/* The buffer is what the port would advertise by LLDP. Only each priority's class matters. */
 enum admin_status e810_set_dcb(struct admin_command *cmd)
 {
 	size_t end = MIN(cmd->len, load_le(cmd->params + 2, 2)), len;
+	u32 nibbles = 0, map = 0;
 	u8 wanted = BIT(0);
 
 	for (size_t at = 0; at + ETS_CLASSES_AT + PRIORITIES / 2 <= end; at += 2 + len) {
 		const u8 *tlv = cmd->buffer + at;
-		u32 kind = load_be(tlv + 2, 4), map = load_be(tlv + ETS_CLASSES_AT, PRIORITIES / 2);
 
 		len = field_get(TLV_LEN, load_be(tlv, 2));
-		if (kind == TLV_DSCP)
-			wanted = GENMASK(E810_CLASSES - 1, 0);
-		for (; kind == TLV_ETS && map; map >>= 4)
-			wanted |= BIT(map % E810_CLASSES);
+		if (load_be(tlv + 2, 4) == TLV_ETS)
+			nibbles = load_be(tlv + ETS_CLASSES_AT, PRIORITIES / 2);
+		else if (load_be(tlv + 2, 4) == TLV_DSCP)
+			nibbles = CLASS_PER_PRIORITY;
 	}
+	/* The first nibble is priority 0's. */
+	for (int i = 0; i < PRIORITIES; i++, nibbles >>= 4) {
+		wanted |= BIT(nibbles % E810_CLASSES);
+		map = map * E810_CLASSES + nibbles % E810_CLASSES;
+	}
+	port_reg_set(E810_PRIORITY_CLASSES, map);
 	activate(trace_field(cmd->record, "classes", wanted));
 	return ADMIN_OK;
 }

@@ -30,7 +30,7 @@ enum port_reg_kind {
  * @offset: of the first
  * @count: 0 means 1
  * @kind: how it may be accessed
- * @initial: its value after a reset
+ * @initial: the first one's value after a reset; the others' is 0
  * @written: Optional. The new value has been stored.
  * @serves_rdma: Optional. Whether an access counts as the RDMA driver's.
  */

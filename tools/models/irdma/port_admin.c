@@ -112,7 +112,7 @@ static bool serve_one(bool delayed)
 	if (!dma_read(address, &slot, sizeof(slot), "the admin queue"))
 		return false;
 	entry = look_up(&slot);
-	name = entry ? entry->name : "UNKNOWN";
+	name = entry ? entry->name : "ADMIN_UNKNOWN";
 	/* A rule for all commands is meant for the RDMA driver's. */
 	if (!delayed)
 		fault = fault_periodic_command(name);

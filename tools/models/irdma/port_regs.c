@@ -32,9 +32,10 @@ static u32 extent(const struct port_reg *reg)
 
 void port_regs_reset(void)
 {
-	for (const struct port_reg *reg = port_regs; reg->name; reg++)
-		for (u32 at = 0; at < extent(reg); at += sizeof(u32))
-			port_reg_set(reg->offset + at, reg->initial);
+	for (const struct port_reg *reg = port_regs; reg->name; reg++) {
+		memset(file + reg->offset, 0, extent(reg));
+		port_reg_set(reg->offset, reg->initial);
+	}
 }
 
 static const struct port_reg *find(u64 offset, unsigned int size)

@@ -19,6 +19,8 @@ from .table import Figures, Row
 _MODELLED = [name for name, device in DEVICES.items() if device.model]
 # The devices whose in-tree driver has no RC for kernel clients
 _ON_DATAGRAMS = ("mana",)
+# The drivers that set memory aside for all the objects that they offer
+_SIZED_AT_PROBE = ("irdma",)
 _REPORT = paths.SOURCE / "build/bench.json"
 
 
@@ -35,6 +37,8 @@ def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
     host.use_driver(driver)
     figures: Figures = {"indirect_calls": indirect.count_for(host),
                         "idle_memory": memory.idle_bytes(host)}
+    if host.spec.hardware.module in _SIZED_AT_PROBE:
+        figures |= memory.capacity(host)
     datagrams = host.spec.device in _ON_DATAGRAMS
     with Client(host, datagrams) as client:
         for case in cases:

@@ -82,7 +82,8 @@ class Client:
         model = self._host.model
         for name in model.command("describe")["commands"]:
             # Address handles are made in atomic context, where a delay would be counted.
-            if not name.endswith("_AH"):
+            # Admin commands are the Ethernet driver's.
+            if not name.endswith("_AH") and not name.startswith("ADMIN_"):
                 model.command("delay-command", name=name, ms=2, count=0)
         yield
         model.command("clear-faults")

@@ -26,6 +26,12 @@ def idle_bytes(host: "Host") -> float:
     return float(result.stdout)
 
 
+def capacity(host: "Host") -> dict[str, float]:
+    """How many objects that memory is good for."""
+    text = host.run("ibv_devinfo -v -d $HCA_DEV").stdout
+    return {name: float(count) for name, count in re.findall(r"\b(max_(?:qp|cq|mr)):\s+(\d+)", text)}
+
+
 def _slab_bytes() -> int:
     """Whole slabs would hide small objects, so this counts the objects."""
     rows = (line.split() for line in Path("/proc/slabinfo").read_text().splitlines()[2:])
@@ -48,15 +54,15 @@ def _kernel_bytes(shrinkers: list[Path]) -> int:
 
 
 def _measure(module: str) -> float:
-    driver, = (link.resolve() for link in Path("/sys/module", module, "drivers").iterdir())
-    functions = sorted(entry.name for entry in driver.iterdir() if (entry / "driver").exists())
+    functions = sorted(entry for entry in Path("/sys/module", module, "drivers").glob("*/*")
+                       if (entry / "driver").exists())
     shrinkers = [cache / "shrink" for cache in Path("/sys/kernel/slab").iterdir()
                  if not cache.is_symlink()]
     changes = []
     before = _kernel_bytes(shrinkers)
     for action in ("unbind", "bind") * _CYCLES:
         for function in functions:
-            (driver / action).write_text(function)
+            function.with_name(action).write_text(function.name)
         after = _kernel_bytes(shrinkers)
         changes.append(abs(after - before))
         before = after

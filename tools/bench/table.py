@@ -10,11 +10,12 @@ Figures = dict[str, float]
 # For each unit, the most that ours may be as a share of in-tree's; then the exceptions.
 _SHARES = {"instructions": 1.05, "accesses": 1.0, "commands": 1.0, "bytes": 1.0}
 _OWN_SHARES = {"post_send_chain": 0.7, "poll_cq": 0.7}
+_DEVICE_SHARES = {("e810-roce", "idle_memory"): 0.25}
 # The most that ours may be, whatever in-tree's is.
 _LIMITS = {"ratio": 1.05, "calls": 0.0}
 
 _UNITS = {"_mmio": "accesses", "_commands": "commands", "_growth": "ratio", "_memory": "bytes",
-          "_calls": "calls"}
+          "_calls": "calls", "max_qp": "objects", "max_cq": "objects", "max_mr": "objects"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ def _verdict(row: Row) -> tuple[str, str]:
     """The target, and whether it is missed."""
     if row.unit in _LIMITS:
         target, most = f"{_LIMITS[row.unit]:g}", _LIMITS[row.unit]
-    elif row.in_tree is None:
+    elif row.in_tree is None or row.unit not in _SHARES:
         return "", ""
     else:
-        share = _OWN_SHARES.get(row.metric, _SHARES[row.unit])
+        share = _DEVICE_SHARES.get((row.device, row.metric),
+                                   _OWN_SHARES.get(row.metric, _SHARES[row.unit]))
         target, most = f"{share:g} x", share * row.in_tree
     return target, "MISSED" if row.ours > most else ""
 

@@ -50,6 +50,13 @@ def test_a_miss_is_marked(metric, ours, in_tree, missed):
     assert table.render(rows).endswith("MISSED") == missed
 
 
+@pytest.mark.parametrize("metric, ours, missed", [
+    ("idle_memory", 25, False), ("idle_memory", 26, True), ("max_qp", 200, False)])
+def test_the_e810_has_a_target_of_its_own_for_memory(metric, ours, missed):
+    rows = table.rows("e810-roce", {metric: ours}, {metric: 100})
+    assert table.render(rows).endswith("MISSED") == missed
+
+
 def test_the_kernel_client_builds():
     module = builds.module(Path(table.__file__).parent / "kernel", builds.kernel("latest"))
     assert module.name == "hca_bench.ko"

@@ -21,7 +21,7 @@ def census(host: Host) -> dict[str, int]:
 
 def driver_objects(host: Host) -> dict[str, int]:
     """The kinds of object that the device holds, but for those an Ethernet parent has too."""
-    shared = ("wqs", "eqs") if host.spec.hardware.parent else ()
+    shared = ("wqs", "eqs") if host.spec.hardware.parent == "mana" else ()
     return {kind: count for kind, count in census(host).items() if count and kind not in shared}
 
 
@@ -56,7 +56,7 @@ def binding(host: Host, device: str) -> tuple[str, str]:
 
 def adapter_path(host: Host) -> str:
     """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
-    name = "*.rdma.*" if host.spec.hardware.parent else "*[0-9].[0-9]"
+    name = {"": "*[0-9].[0-9]", "mana": "*.rdma.*", "ice": "ice.roce.*"}[host.spec.hardware.parent]
     return f"/sys/module/{host.spec.hardware.module}/drivers/*/{name}"
 
 

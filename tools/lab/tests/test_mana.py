@@ -1,45 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The kernel's own drivers on the mana model. The peer's software judges what it sends."""
 
-import shlex
-
 import pytest
+from traffic import FLOWS, PINGS, rping, stream, wait_for
 
 from lab.errors import LabError
 from lab.session import HostSpec, Lab
 from lab.spec import NO_DRIVER
-
-PINGS = 20
-RPING = f"rping -C {PINGS} -S 5000 -V"
-
-# With an address it sends; without, it receives and compares.
-STREAM = shlex.join(["python3", "-Sc", """
-import random, socket, sys
-data = random.Random(1).randbytes(1 << 20)
-if sys.argv[1:]:
-    socket.create_connection((sys.argv[1], 7001)).sendall(data)
-else:
-    server = socket.create_server(("", 7001), family=socket.AF_INET6, dualstack_ipv6=True)
-    sys.exit(server.accept()[0].makefile("rb").read() != data)
-"""])
-
-FLOWS = ["python3", "-Sc", """
-import os, socket
-for port in range(4000, 4064):
-    socket.socket(type=socket.SOCK_DGRAM).sendto(b"flow", (os.environ["HCA_PEER"], port))
-"""]
-
-
-def stream(sender, receiver, address):
-    job = receiver.serve(STREAM)
-    sender.run(f"{STREAM} {address}")
-    job.wait()
-
-
-def rping(client, server):
-    job = server.serve(f"{RPING} -s -a $HCA_ADDR")
-    assert client.run(f"{RPING} -v -c -a $HCA_PEER").stdout.count("ping data: ") == PINGS
-    job.wait()
 
 
 def received_by_queue(host):
@@ -73,10 +40,6 @@ def test_the_ethernet_driver_uses_every_offload(kernel):
         host.reload_parent()
         host.run("ping -c 1 -w 10 $HCA_PEER")
     assert lab.new_problems() == []
-
-
-def wait_for(host, condition):
-    host.run(f"until {condition}; do sleep 0.2; done")
 
 
 @pytest.mark.long

@@ -202,6 +202,8 @@ enum irdma_cmd_op {
 /* Minor codes of IRDMA_MAJOR_COMMAND that a healthy device gives. */
 #define IRDMA_MINOR_WRONG_STATE		0x8002
 #define IRDMA_MINOR_NOTHING_TO_FLUSH	0x8006
+/* And the one that calls for a reset. */
+#define IRDMA_MINOR_FATAL		0x8029
 
 /*
  * QUERY_FEATURES, QUERY_FPM, COMMIT_FPM, READ_STATS and HMC_READY. The first

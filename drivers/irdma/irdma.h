@@ -8,7 +8,6 @@
 #define IRDMA_H
 
 #include <linux/bitfield.h>
-#include <linux/hashtable.h>
 #include <linux/io.h>
 #include <linux/netdevice.h>
 #include <linux/pci.h>
@@ -122,10 +121,12 @@ struct irdma_cqp;
 struct irdma_eqs;
 struct irdma_hmc;
 struct irdma_pbles;
+struct irdma_registers;
 struct irdma_sched;
 
-/* Bits of irdma_dev.state. None is ever cleared. */
+/* Bits of irdma_dev.state. Only the first is ever cleared. */
 enum irdma_state {
+	IRDMA_HAS_VERBS,	/* between irdma_verbs_start() and irdma_verbs_stop() */
 	IRDMA_IN_SERVICE,	/* registered, so any further object is a consumer's */
 	IRDMA_FAILED,		/* in an unknown state, and sent no more commands */
 	IRDMA_RESET_ASKED,
@@ -138,11 +139,12 @@ enum irdma_state {
  * @regs: BAR 0
  * @gen: the chip's generation
  * @limits: that generation's numbers
- * @caps: this device's
+ * @reg: and its registers
+ * @caps: what this device has room for
  * @state: a bitmap of enum irdma_state
  * @consumer_qps: how many QPs other than QP 1 the device may hold
  * @failure: tells the consumers that the device has failed
- * @notifier: follows the interface's link
+ * @watchdog: keeps an eye on the device while it is unregistered
  * @port_state: the state that was last announced, under the RTNL
  * @qps: QPs by number, from IRDMA_FIRST_QP; QP 1 is reserved by its number
  * @cqs: CQs by number, from IRDMA_FIRST_CQ
@@ -150,6 +152,7 @@ enum irdma_state {
  * @mrs: indices of keys, from 1
  * @ahs: numbers of address handles, from 1
  * @groups: numbers of multicast groups, from 1
+ * @scratch: a page for the control side's commands, which take turns with it
  * @cqp: cqp.c's state
  * @hmc: hmc.c's
  * @pbles: pble.c's
@@ -163,11 +166,12 @@ struct irdma_dev {
 	void __iomem *regs;
 	enum irdma_gen gen;
 	const struct irdma_limits *limits;
+	const struct irdma_registers *reg;
 	struct irdma_caps caps;
 	unsigned long state;
 	atomic_t consumer_qps;
 	struct work_struct failure;
-	struct notifier_block notifier;
+	struct delayed_work watchdog;
 	enum ib_port_state port_state;
 
 	struct hca_table qps;
@@ -177,6 +181,7 @@ struct irdma_dev {
 	struct hca_ids ahs;
 	struct hca_ids groups;
 
+	struct hca_ring scratch;
 	struct irdma_cqp *cqp;
 	struct irdma_hmc *hmc;
 	struct irdma_pbles *pbles;

@@ -45,7 +45,6 @@ def kernel_types(kdir: Path, root: Path, release: str) -> btf.Types:
                           [*sorted(kdir.glob("arch/*/boot/*Image")), usual,
                            root / f"boot/vmlinux-{release}",
                            root / f"lib/modules/{release}/vmlinuz"], usual)
-        # An x86 image names its version outside the compressed part too, but not like this.
         image = unpack.containing(path, f"Linux version {release} ".encode())
     if image is None:
         raise Refusal(f"{path} is not an image of Linux {release} that can be unpacked")

@@ -36,12 +36,10 @@ def _streams(data: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def containing(path: Path, mark: bytes) -> bytes | None:
-    """Return the file or the first compressed stream in it, whichever has `mark`."""
+    """Return the first compressed stream in the file that has `mark`, else the file if it has."""
     data = path.read_bytes()
-    if mark in data:
-        return data
     missing = None
-    for method, stream in _streams(data):
+    for method, stream in () if data.startswith(_ELF) else _streams(data):
         try:
             expanded = _expand(method, stream)
         except FileNotFoundError:
@@ -49,6 +47,8 @@ def containing(path: Path, mark: bytes) -> bytes | None:
             continue
         if mark in expanded:
             return expanded
+    if mark in data:
+        return data
     if missing:
         raise Unreadable(f"{missing} is missing, which unpacks {path}")
     return None
@@ -56,7 +56,7 @@ def containing(path: Path, mark: bytes) -> bytes | None:
 
 def sections(path: Path) -> dict[str, bytes]:
     """A module's sections, by name."""
-    data = containing(path, _ELF + b"\x01" + bytes(9)) or b""
+    data = containing(path, _ELF) or b""
     try:
         table, size, count, names = struct.unpack_from("<Q10x3H", data, 40)
         rows = [struct.unpack_from("<I20x2Q", data, table + size * i) for i in range(count)]

@@ -33,7 +33,8 @@
 #endif
 
 #ifndef kzalloc_obj
-#define kzalloc_obj(object) kzalloc(sizeof(object), GFP_KERNEL)
+#define hca_kzalloc_obj(object, gfp, ...) kzalloc(sizeof(object), gfp)
+#define kzalloc_obj(object, ...) hca_kzalloc_obj(object, ##__VA_ARGS__, GFP_KERNEL)
 #endif
 
 #ifndef HCA_HAVE_PCIM_IOMAP_REGION

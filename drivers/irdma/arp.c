@@ -108,7 +108,7 @@ static struct irdma_arp *irdma_arp_add(struct irdma_dev *dev, const union ib_gid
 	unsigned long flags;
 	int err;
 
-	arp = kzalloc(sizeof(*arp), gfp);
+	arp = kzalloc_obj(*arp, gfp);
 	if (!arp)
 		return ERR_PTR(-ENOMEM);
 

@@ -11,9 +11,6 @@
 #define IRDMA_FEATURES_BYTES	272
 #define IRDMA_SEGMENTS_INLINE	3
 
-static_assert((int)IRDMA_CONTIGUOUS == IRDMA_LIST_NONE && (int)IRDMA_FLAT == IRDMA_LIST_FLAT &&
-	      (int)IRDMA_TREE == IRDMA_LIST_TREE);
-
 #define IRDMA_REQUEST(name, how) { .opcode = IRDMA_CMD_##name, .mode = IRDMA_CMD_##how }
 
 /* For a command that makes a consumer's object. If the device dies of it, it was in use. */

@@ -7,7 +7,6 @@
 #define IRDMA_CONTROL_H
 
 #include "cmd.h"
-#include "hw.h"
 
 #define IRDMA_PORT		1
 

@@ -16,6 +16,7 @@
 #include "common/ids.h"
 #include "common/ring.h"
 #include "common/table.h"
+#include "hw.h"
 #include "parent.h"
 
 /* Lower numbers belong to the control queue, QP 1 and iWARP's two private queues. */
@@ -56,11 +57,10 @@ struct irdma_caps {
 	u16 fw_minor;
 };
 
-/* The values are those of the device's "leaf size" fields. */
 enum irdma_layout {
-	IRDMA_CONTIGUOUS = 0,
-	IRDMA_FLAT = 1,
-	IRDMA_TREE = 3,
+	IRDMA_CONTIGUOUS = IRDMA_LIST_NONE,
+	IRDMA_FLAT = IRDMA_LIST_FLAT,
+	IRDMA_TREE = IRDMA_LIST_TREE,
 };
 
 /**

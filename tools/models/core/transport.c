@@ -57,7 +57,7 @@ void transport_start(const struct roce_ops *device_ops)
 	static struct roce_ops ops;
 
 	ops = *device_ops;
-	ops.send_frame = send_frame;
+	ops.send_frame = ops.send_frame ?: send_frame;
 	ops.wire_ready = wire_ready;
 	ops.dma_read = read_payload;
 	ops.dma_write = write_payload;

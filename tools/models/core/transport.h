@@ -8,7 +8,7 @@
 
 extern struct roce_engine *engine;
 
-/* The core fills in the callbacks for the wire, DMA and time. */
+/* The core fills in the callbacks for the wire, DMA and time, but leaves a send_frame. */
 void transport_start(const struct roce_ops *device_ops);
 void transport_stop(void);
 

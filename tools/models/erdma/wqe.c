@@ -294,7 +294,7 @@ bool wqe_next_recv(void *owner, struct roce_recv_wr *wr)
 
 static bool caused_by(const struct roce_wc *wc, enum roce_mr_fault fault)
 {
-	return wc->why && strstr(wc->why, roce_mr_fault_name(fault));
+	return roce_mr_fault_of(wc->why) == fault;
 }
 
 static enum erdma_status protection_status(const struct roce_wc *wc)

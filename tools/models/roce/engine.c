@@ -102,7 +102,8 @@ void roce_transmit(struct roce_qp *qp, struct roce_packet *pkt)
 	engine->count.tx_bytes += len;
 	if (!loops_back(&pkt->path)) {
 		engine->ops->send_frame(engine->dev, frame, len);
-		return;
+		if (!pkt->path.own_copy || !roce_gid_is_multicast(pkt->path.dgid))
+			return;
 	}
 	engine->count.loopback_packets++;
 	engine->count.rx_packets++;
@@ -164,6 +165,32 @@ static enum roce_qp_type service_of(const struct roce_packet *pkt)
 	return pkt->unreliable ? ROCE_QP_UC : ROCE_QP_RC;
 }
 
+static bool is_multicast(const struct roce_packet *pkt)
+{
+	return pkt->kind == ROCE_KIND_DATAGRAM && pkt->dest_qpn == ROCE_MULTICAST_QPN &&
+	       roce_gid_is_multicast(pkt->path.dgid);
+}
+
+static void deliver_to_members(struct roce_engine *engine, const struct roce_packet *pkt)
+{
+	uint32_t qpns[ROCE_MAX_MEMBERS];
+	unsigned int count = 0;
+
+	if (engine->ops->members)
+		count = engine->ops->members(engine->dev, pkt->path.dgid, qpns);
+	engine->count.drop_no_qp += !count;
+	for (unsigned int i = 0; i < count; i++) {
+		struct roce_qp *qp = roce_qp_find(engine, qpns[i]);
+
+		if (!qp || qp->type != ROCE_QP_UD)
+			engine->count.drop_no_qp++;
+		else if (qp->state < ROCE_QP_RTR || qp->state == ROCE_QP_ERROR)
+			engine->count.drop_state++;
+		else
+			roce_datagram_arrived(qp, pkt);
+	}
+}
+
 static void deliver(struct roce_engine *engine, const uint8_t *frame, size_t len)
 {
 	struct roce_counters *count = &engine->count;
@@ -180,6 +207,8 @@ static void deliver(struct roce_engine *engine, const uint8_t *frame, size_t len
 		count->drop_icrc++;
 	else if ((pkt.pkey ^ ROCE_DEFAULT_PKEY) & PKEY_PARTITION)
 		count->drop_pkey++;
+	else if (is_multicast(&pkt))
+		deliver_to_members(engine, &pkt);
 	else if (!qp || qp->type != service_of(&pkt))
 		count->drop_no_qp++;
 	else if (qp->state == ROCE_QP_ERROR)

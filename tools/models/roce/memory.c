@@ -15,6 +15,8 @@ const char *roce_mr_fault_name(enum roce_mr_fault fault)
 		return "the region is not valid";
 	case ROCE_MR_BAD_PD:
 		return "the region is in another PD";
+	case ROCE_MR_BAD_QP:
+		return "the window is bound to another QP";
 	case ROCE_MR_NO_RIGHT:
 		return "the region does not allow this";
 	case ROCE_MR_BAD_RANGE:
@@ -23,6 +25,14 @@ const char *roce_mr_fault_name(enum roce_mr_fault fault)
 		return "DMA failed";
 	}
 	return "unknown fault";
+}
+
+enum roce_mr_fault roce_mr_fault_of(const char *why)
+{
+	for (enum roce_mr_fault fault = ROCE_MR_BAD_KEY; fault <= ROCE_MR_DMA_FAILED; fault++)
+		if (why && !strcmp(why, roce_mr_fault_name(fault)))
+			return fault;
+	return ROCE_MR_OK;
 }
 
 static bool covers(const struct roce_mr *mr, uint64_t addr, uint64_t length)
@@ -61,14 +71,23 @@ static struct roce_mr *find_mr(struct roce_qp *qp, uint32_t key)
 	return qp->engine->ops->find_mr(qp->engine->dev, key);
 }
 
+static bool is_for_another(const struct roce_mr *mr, const struct roce_qp *qp)
+{
+	return mr && mr->valid && mr->qpn && mr->qpn != qp->qpn;
+}
+
 /* An empty range touches nothing, so its key may be anything. */
 enum roce_mr_fault roce_sge_check(struct roce_qp *qp, const struct roce_sge *sge,
 				  unsigned int access)
 {
+	const struct roce_mr *mr;
+
 	if (!sge->length)
 		return ROCE_MR_OK;
-	return roce_mr_check(find_mr(qp, sge->key), sge->key, qp->attr.pd, access, sge->addr,
-			     sge->length);
+	mr = find_mr(qp, sge->key);
+	if (is_for_another(mr, qp))
+		return ROCE_MR_BAD_QP;
+	return roce_mr_check(mr, sge->key, qp->attr.pd, access, sge->addr, sge->length);
 }
 
 uint64_t roce_sge_total(const struct roce_sge *sge, unsigned int count)
@@ -220,6 +239,8 @@ enum roce_mr_fault roce_invalidate(struct roce_qp *qp, uint32_t key)
 		return ROCE_MR_BAD_KEY;
 	if (mr->pd != qp->attr.pd)
 		return ROCE_MR_BAD_PD;
+	if (is_for_another(mr, qp))
+		return ROCE_MR_BAD_QP;
 	if (!mr->can_invalidate)
 		return ROCE_MR_NO_RIGHT;
 	mr->valid = false;

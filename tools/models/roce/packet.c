@@ -107,6 +107,11 @@ bool roce_gid_is_ipv4(const uint8_t gid[16])
 	return !memcmp(gid, ipv4_prefix, sizeof(ipv4_prefix));
 }
 
+bool roce_gid_is_multicast(const uint8_t gid[16])
+{
+	return roce_gid_is_ipv4(gid) ? (gid[12] & 0xf0) == 0xe0 : gid[0] == 0xff;
+}
+
 static uint16_t ipv4_checksum(const uint8_t *ip)
 {
 	uint32_t sum = 0;

@@ -27,6 +27,8 @@
 #define ROCE_MAX_MESSAGE	0x80000000U
 #define ROCE_MAX_RD_ATOMIC	256
 #define ROCE_GSI_QPN		1
+#define ROCE_MULTICAST_QPN	0xffffffU
+#define ROCE_MAX_MEMBERS	64
 #define ROCE_GSI_QKEY		0x80010000U
 #define ROCE_RETRY_FOREVER	UINT32_MAX
 #define ROCE_NEVER		UINT64_MAX
@@ -48,6 +50,7 @@ enum roce_access {
  * struct roce_mr - a memory region; the model owns it and fills it in
  * @key: the whole key, key byte included
  * @pd: protection domain
+ * @qpn: unless 0, the one QP that may use it (a window of type 2)
  * @access: &enum roce_access bits; local read is not implied
  * @valid: cleared by the engine when the region is invalidated
  * @can_invalidate: a local or remote invalidate may name it (fast-register)
@@ -68,6 +71,7 @@ enum roce_access {
 struct roce_mr {
 	uint32_t key;
 	uint32_t pd;
+	uint32_t qpn;
 	unsigned int access;
 	bool valid;
 	bool can_invalidate;
@@ -87,15 +91,18 @@ enum roce_mr_fault {
 	ROCE_MR_BAD_KEY,	/* no such region, or another key byte */
 	ROCE_MR_INVALID,
 	ROCE_MR_BAD_PD,
+	ROCE_MR_BAD_QP,		/* not from roce_mr_check(), which knows no QP */
 	ROCE_MR_NO_RIGHT,
 	ROCE_MR_BAD_RANGE,	/* outside the region or its pages, or wraps */
 	ROCE_MR_DMA_FAILED,
 };
 
-/* The one access check. @mr may be NULL. Both are callback-safe. */
+/* The one access check. @mr may be NULL. All are callback-safe. */
 enum roce_mr_fault roce_mr_check(const struct roce_mr *mr, uint32_t key, uint32_t pd,
 				 unsigned int access, uint64_t addr, uint64_t length);
 const char *roce_mr_fault_name(enum roce_mr_fault fault);
+/* The fault behind the cause of a completion or event, or ROCE_MR_OK if it had another. */
+enum roce_mr_fault roce_mr_fault_of(const char *why);
 
 /* Addresses */
 
@@ -110,6 +117,7 @@ const char *roce_mr_fault_name(enum roce_mr_fault fault);
  * @flow_label: IPv6 only
  * @traffic_class: IPv4 TOS or IPv6 traffic class
  * @hop_limit: 0 means 64
+ * @own_copy: a multicast datagram also reaches this device's own members
  *
  * Packets loop back inside the engine if the MACs or the GIDs are equal.
  */
@@ -123,11 +131,13 @@ struct roce_av {
 	uint32_t flow_label;
 	uint8_t traffic_class;
 	uint8_t hop_limit;
+	bool own_copy;
 };
 
-/* Both are callback-safe. */
+/* All are callback-safe. */
 void roce_gid_from_ipv4(uint8_t gid[16], const uint8_t addr[4]);
 bool roce_gid_is_ipv4(const uint8_t gid[16]);
+bool roce_gid_is_multicast(const uint8_t gid[16]);
 
 /* Work requests and completions */
 
@@ -289,6 +299,8 @@ enum roce_event {
  * @mr_page: Optional. Give the bus address of a page of a region whose
  *	pages is NULL. Return 0 or non-zero.
  * @has_gid: Optional. Whether a datagram for this address is ours.
+ * @members: Optional. List the QPs that have joined a multicast group, and
+ *	return how many they are.
  * @next_send: Consume one send queue entry into the zeroed @wr, or return false
  *	if there is none. In the error state the engine flushes whatever this
  *	and @next_recv hand over, so the model decides how far a flush reaches.
@@ -310,6 +322,7 @@ struct roce_ops {
 	struct roce_mr *(*find_mr)(void *dev, uint32_t key);
 	int (*mr_page)(void *dev, const struct roce_mr *mr, uint64_t index, uint64_t *bus);
 	bool (*has_gid)(void *dev, const uint8_t gid[16]);
+	unsigned int (*members)(void *dev, const uint8_t gid[16], uint32_t qpns[ROCE_MAX_MEMBERS]);
 	bool (*next_send)(void *qp, struct roce_send_wr *wr);
 	bool (*next_recv)(void *qp, struct roce_recv_wr *wr);
 	enum roce_status (*local_op)(void *qp, const struct roce_send_wr *wr);

@@ -152,6 +152,42 @@ static void datagram_to_oneself(void)
 	CHECK_EQ(rig->frames, 0);
 }
 
+static struct roce_send_wr multicast(uint8_t group, bool own_copy)
+{
+	struct roce_send_wr wr = datagram(b, QKEY, 60);
+
+	wr.av.dgid[rig->ipv6 ? 0 : 12] = rig->ipv6 ? 0xff : 239;
+	wr.av.dgid[15] = group;
+	wr.av.own_copy = own_copy;
+	wr.dest_qpn = ROCE_MULTICAST_QPN;
+	return wr;
+}
+
+static void multicast_reaches_every_member(void)
+{
+	open_both();
+	create_qp(b + 1, ROCE_QP_UD);
+	CHECK_EQ(roce_qp_modify(b[1].qp, ROCE_QP_RTR, NULL), 0);
+	post_recv(a, 5000, 100);
+	post_recv(b, 0, 100);
+	post_recv(b + 1, 1000, 100);
+
+	send_now(multicast(GROUP + 1, true), ROCE_WC_SUCCESS);
+	CHECK_EQ(b->host->count->drop_no_qp, 1);
+	CHECK_EQ(a->rcq_written + b->rcq_written, 0);
+
+	send_now(multicast(GROUP, false), ROCE_WC_SUCCESS);
+	RECEIVED(b, ROCE_WC_SUCCESS);
+	RECEIVED(b + 1, ROCE_WC_SUCCESS);
+	CHECK(same_bytes(a, 0, b, 40, 60) && same_bytes(a, 0, b, 1040, 60));
+	CHECK_EQ(a->rcq_written, 0);
+
+	rig->ipv6 = true;
+	send_now(multicast(GROUP, true), ROCE_WC_SUCCESS);
+	CHECK(RECEIVED(a, ROCE_WC_SUCCESS)->ipv6 && same_bytes(a, 0, a, 5040, 60));
+	CHECK_EQ(b->host->count->drop_no_recv, 2);
+}
+
 const struct test datagram_tests[] = {
 	TEST(ipv4_header_ends_the_grh_area),
 	TEST(ipv6_header_fills_the_grh_area),
@@ -160,5 +196,6 @@ const struct test datagram_tests[] = {
 	TEST(only_a_bad_buffer_stops_the_receiver),
 	TEST(send_error_stops_only_the_send_queue),
 	TEST(datagram_to_oneself),
+	TEST(multicast_reaches_every_member),
 	{}
 };

@@ -108,6 +108,18 @@ static bool has_gid(void *dev, const uint8_t gid[16])
 	return gid[15] == ((struct host *)dev)->id;
 }
 
+/* Every QP of a host is in each group whose address ends in GROUP. */
+static unsigned int members(void *dev, const uint8_t gid[16], uint32_t qpns[ROCE_MAX_MEMBERS])
+{
+	const struct host *host = dev;
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(host->ends) && gid[15] == GROUP; i++)
+		if (host->ends[i].qp)
+			qpns[count++] = host->ends[i].qpn;
+	return count;
+}
+
 static bool next_send(void *qp, struct roce_send_wr *wr)
 {
 	struct end *end = qp;
@@ -178,6 +190,7 @@ static const struct roce_ops ops = {
 	.find_mr = find_mr,
 	.mr_page = mr_page,
 	.has_gid = has_gid,
+	.members = members,
 	.next_send = next_send,
 	.next_recv = next_recv,
 	.local_op = local_op,

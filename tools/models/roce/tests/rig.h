@@ -22,6 +22,7 @@
 #define PD			7
 #define ALL_ACCESS		0x1f
 #define QKEY			0x11223344
+#define GROUP			77
 
 #define MAX_MRS			8
 #define QUEUE_DEPTH		1024

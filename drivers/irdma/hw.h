@@ -409,7 +409,7 @@ struct irdma_cmd_eq {
  * no IRDMA_CQ_ONE_EVENT, and is created before its CEQ.
  */
 struct irdma_cmd_cq {
-	__le64 slots;		/* an even number */
+	__le64 slots;
 	__le64 cookie;		/* 63 bits, returned in CEQEs */
 	__le64 threshold;	/* half the ring: with fewer slots free, the shadow is read */
 	__le64 header;		/* IRDMA_CQ_*, IRDMA_RING_LISTED, IRDMA_LIST_KIND */

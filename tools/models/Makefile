@@ -2,7 +2,7 @@
 # make [O=DIR] [SANITIZE=1] [check|fuzz]; see Documentation/models.rst.
 
 O ?= ../../build/models$(if $(filter 1,$(SANITIZE)),-sanitize)
-VENDORS := erdma mana
+VENDORS := erdma irdma mana
 
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu17 -D_GNU_SOURCE -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes

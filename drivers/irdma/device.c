@@ -70,7 +70,7 @@ void irdma_fail(struct irdma_dev *dev, const char *cause)
 
 	if (atomic_read(&dev->consumer_qps))
 		irdma_ask_reset(dev);
-	else
+	else if (!test_bit(IRDMA_RESET_ASKED, &dev->state))
 		dev_info(irdma_device(dev), "no reset until RDMA is used or bound again\n");
 }
 

@@ -129,7 +129,7 @@ enum irdma_state {
 	IRDMA_HAS_VERBS,	/* between irdma_verbs_start() and irdma_verbs_stop() */
 	IRDMA_IN_SERVICE,	/* registered, so any further object is a consumer's */
 	IRDMA_FAILED,		/* in an unknown state, and sent no more commands */
-	IRDMA_RESET_ASKED,
+	IRDMA_RESET_ASKED,	/* or known to be under way */
 };
 
 /**

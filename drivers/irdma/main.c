@@ -87,8 +87,11 @@ static void irdma_report_failure(struct work_struct *work)
 		ib_dispatch_event(&event);
 		ib_device_put(&dev->ibdev);
 	}
-	if (test_bit(IRDMA_HAS_VERBS, &dev->state))
+	if (test_bit(IRDMA_HAS_VERBS, &dev->state)) {
+		/* Flushed receives are freed, so no packet may come for them, reset or not. */
+		irdma_parent_steer(dev->parent, false);
 		irdma_verbs_abort(dev);
+	}
 }
 
 static void irdma_withdraw_verbs(struct irdma_dev *dev)
@@ -135,6 +138,12 @@ withdraw:
 
 static void irdma_unregister(struct irdma_dev *dev)
 {
+	/* The parent hears of a reset of the whole chip only as it happens. */
+	if (!irdma_is_running(dev->parent)) {
+		set_bit(IRDMA_RESET_ASKED, &dev->state);
+		irdma_fail(dev, "the device has been reset");
+	}
+
 	/* A consumer that has not heard of the failure would wait out its time-outs. */
 	if (irdma_has_failed(dev)) {
 		flush_work(&dev->failure);

@@ -57,9 +57,9 @@ static bool open_queue(u32 number)
 		.buffer_len = e810_context_bits(context, 102, 7) * CONTEXT_UNIT,
 		.max_frame = e810_context_bits(context, 174, 14),
 	};
-	if (queue.head >= queue.size || !queue.buffer_len)
-		return refuse("queue-layout", "receive queue %u has %u buffers of %u bytes", number,
-			      queue.size, queue.buffer_len);
+	if (queue.head >= queue.size)
+		return refuse("queue-layout", "receive queue %u starts at slot %u of %u", number,
+			      queue.head, queue.size);
 	/* Headers stay with the payload, descriptors are long, and the FCS is stripped. */
 	if (e810_context_bits(context, 114, 4) != (BIT(2) | BIT(3)))
 		return refuse("not-offered", "the mode of receive queue %u", number);
@@ -155,7 +155,8 @@ static bool has_buffers(u32 number, size_t len)
 	const struct rx_queue *queue = &queues[number];
 	u32 tail = port_reg_get(E810_RX_TAIL + number * sizeof(u32));
 
-	return tail < queue->size &&
+	/* The flow director's queue, which gets only status, has buffers of no length. */
+	return tail < queue->size && queue->buffer_len &&
 	       (tail + queue->size - queue->head) % queue->size >= howmany(len, queue->buffer_len);
 }
 

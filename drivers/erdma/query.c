@@ -3,10 +3,9 @@
 
 #include <net/addrconf.h>
 #include <rdma/ib_mad.h>
-#include <rdma/rdma_netlink.h>
-#include <rdma/restrack.h>
 
 #include "cmd.h"
+#include "common/details.h"
 #include "common/udata.h"
 
 int erdma_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -97,57 +96,34 @@ int erdma_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32
 	return erdma_cmd_get_stats(to_erdma_dev(ibdev), stats->value) ?: ERDMA_STAT_COUNT;
 }
 
-/* One of the driver details of "rdma resource show -dd". */
-struct erdma_detail {
-	const char *name;
-	u32 value;
-};
-
-static int erdma_put_details(struct sk_buff *msg, const struct erdma_detail *details, size_t count)
-{
-	struct nlattr *nest = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
-
-	if (!nest)
-		return -EMSGSIZE;
-
-	for (; count; count--, details++) {
-		if (rdma_nl_put_driver_u32(msg, details->name, details->value)) {
-			nla_nest_cancel(msg, nest);
-			return -EMSGSIZE;
-		}
-	}
-	nla_nest_end(msg, nest);
-	return 0;
-}
-
 int erdma_fill_res_mr_entry(struct sk_buff *msg, struct ib_mr *ibmr)
 {
 	const struct erdma_mr *mr = to_erdma_mr(ibmr);
-	const struct erdma_detail details[] = {
+	const struct hca_detail details[] = {
 		{ "page_shift", mr->pages.shift },
 		{ "pages", mr->pages.count },
 		{ "table_level", mr->pages.level },
 	};
 
-	return mr->type == ERDMA_MR_USER ? erdma_put_details(msg, details, ARRAY_SIZE(details)) : 0;
+	return mr->type == ERDMA_MR_USER ? hca_put_details(msg, details, ARRAY_SIZE(details)) : 0;
 }
 
 int erdma_fill_res_cq_entry(struct sk_buff *msg, struct ib_cq *ibcq)
 {
 	const struct erdma_cq *cq = to_erdma_cq(ibcq);
-	const struct erdma_detail details[] = {
+	const struct hca_detail details[] = {
 		{ "hw_cqn", cq->entry.id },
 		{ "index", READ_ONCE(cq->index) },
 	};
 
 	/* A user's CQ keeps its index to itself. */
-	return erdma_put_details(msg, details, cq->context ? 1 : ARRAY_SIZE(details));
+	return hca_put_details(msg, details, cq->context ? 1 : ARRAY_SIZE(details));
 }
 
 int erdma_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	const struct erdma_qp *qp = to_erdma_qp(ibqp);
-	const struct erdma_detail details[] = {
+	const struct hca_detail details[] = {
 		{ "max_send_wr", qp->cap.max_send_wr },
 		{ "max_recv_wr", qp->cap.max_recv_wr },
 		{ "sq_head", READ_ONCE(qp->kernel.sq.head) },
@@ -157,5 +133,5 @@ int erdma_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	};
 
 	/* A user's QP keeps its indices to itself. */
-	return erdma_put_details(msg, details, qp->context ? 2 : ARRAY_SIZE(details));
+	return hca_put_details(msg, details, qp->context ? 2 : ARRAY_SIZE(details));
 }

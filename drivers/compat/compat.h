@@ -32,6 +32,16 @@
 #define ib_umem_get_va ib_umem_get
 #endif
 
+/* Without these, no exporter takes pinned memory back, so there is nothing to guard. */
+#ifndef HCA_HAVE_REVOCABLE_DMABUF
+#include <rdma/ib_umem.h>
+
+#define ib_umem_dmabuf_get_pinned_revocable_and_lock ib_umem_dmabuf_get_pinned
+#define ib_umem_dmabuf_set_revoke_locked(umem, revoke, data) ((void)(umem), (void)(revoke))
+#define ib_umem_dmabuf_revoke_lock(umem) ((void)(umem))
+#define ib_umem_dmabuf_revoke_unlock(umem) ((void)(umem))
+#endif
+
 #ifndef kzalloc_obj
 #define hca_kzalloc_obj(object, gfp, ...) kzalloc(sizeof(object), gfp)
 #define kzalloc_obj(object, ...) hca_kzalloc_obj(object, ##__VA_ARGS__, GFP_KERNEL)
@@ -120,6 +130,24 @@ static int fn##_op(struct ib_cq *cq, const struct ib_cq_init_attr *attr,	\
 		   struct ib_udata *udata)					\
 {										\
 	return fn(cq, attr, hca_udata_bundle(udata));				\
+}
+#endif
+
+#ifdef HCA_HAVE_RESIZE_USER_CQ
+#define HCA_ADAPT_RESIZE_CQ(fn)							\
+static int fn##_op(struct ib_cq *cq, unsigned int entries, struct ib_udata *udata) \
+{										\
+	return fn(cq, entries, udata);						\
+}
+#else
+#include <rdma/ib_verbs.h>
+
+/* Here the kernel can call it too, without udata. */
+#define resize_user_cq resize_cq
+#define HCA_ADAPT_RESIZE_CQ(fn)							\
+static int fn##_op(struct ib_cq *cq, int entries, struct ib_udata *udata)	\
+{										\
+	return fn(cq, entries, udata);						\
 }
 #endif
 

@@ -8,8 +8,6 @@
 
 #include "cmd.h"
 
-#define IRDMA_PORT		1
-
 /* Counts of QPs are powers of two, and every other table grows with them. */
 #define IRDMA_FEWEST_QPS	128
 #define IRDMA_DEFAULT_QPS	4096

@@ -19,6 +19,8 @@
 #include "hw.h"
 #include "parent.h"
 
+#define IRDMA_PORT		1
+
 /* Lower numbers belong to the control queue, QP 1 and iWARP's two private queues. */
 #define IRDMA_FIRST_QP		3
 #define IRDMA_FIRST_CQ		3
@@ -122,7 +124,9 @@ struct irdma_eqs;
 struct irdma_hmc;
 struct irdma_pbles;
 struct irdma_registers;
+struct irdma_roce;
 struct irdma_sched;
+struct irdma_verbs;
 
 /* Bits of irdma_dev.state. Only the first is ever cleared. */
 enum irdma_state {
@@ -159,6 +163,8 @@ enum irdma_state {
  * @eqs: eq.c's
  * @arps: arp.c's
  * @sched: sched.c's
+ * @verbs: the verbs'
+ * @roce: their transport's
  */
 struct irdma_dev {
 	struct ib_device ibdev;
@@ -188,6 +194,8 @@ struct irdma_dev {
 	struct irdma_eqs *eqs;
 	struct irdma_arps *arps;
 	struct irdma_sched *sched;
+	struct irdma_verbs *verbs;
+	struct irdma_roce *roce;
 };
 
 static inline struct irdma_dev *to_irdma_dev(struct ib_device *ibdev)
@@ -291,6 +299,9 @@ void irdma_verbs_stop(struct irdma_dev *dev);
 
 /* From a work item, once the device has failed: kernel QPs must still drain. */
 void irdma_verbs_abort(struct irdma_dev *dev);
+
+/* Every few seconds of a slow unregistration: ends sends on QP 1 that are stuck. */
+void irdma_verbs_hurry(struct irdma_dev *dev);
 
 /* These must not sleep. The caller holds @entry, a published one of dev->cqs or dev->qps. */
 void irdma_cq_completed(struct hca_entry *entry);

@@ -74,6 +74,7 @@ static void irdma_watchdog(struct work_struct *work)
 	struct irdma_dev *dev = container_of(work, struct irdma_dev, watchdog.work);
 
 	irdma_cmd_query_features(dev);
+	irdma_verbs_hurry(dev);
 	if (!irdma_has_failed(dev))
 		queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_WATCHDOG_PERIOD);
 }

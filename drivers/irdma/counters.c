@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The function's counters, widened to 64 bits. */
+
+#include "verbs.h"
+
+/* Short enough that no counter goes round twice. */
+#define IRDMA_COUNTERS_PERIOD (60 * HZ)
+
+/* The names and their order are those that monitoring tools know. */
+#define IRDMA_COUNTERS(X)					\
+	X(IP4_RX_DISCARDS, "ip4InDiscards")			\
+	X(IP4_RX_TRUNCATED, "ip4InTruncatedPkts")		\
+	X(IP4_TX_NO_ROUTE, "ip4OutNoRoutes")			\
+	X(IP6_RX_DISCARDS, "ip6InDiscards")			\
+	X(IP6_RX_TRUNCATED, "ip6InTruncatedPkts")		\
+	X(IP6_TX_NO_ROUTE, "ip6OutNoRoutes")			\
+	X(TCP_RETRANSMITS, "RetransSegs")			\
+	X(TCP_RX_OPTION_ERRORS, "InOptErrors")			\
+	X(TCP_RX_PROTOCOL_ERRORS, "InProtoErrors")		\
+	X(RX_VLAN_ERRORS, "rxVlanErrors")			\
+	X(IP4_RX_BYTES, "ip4InOctets")				\
+	X(IP4_RX_PACKETS, "ip4InPkts")				\
+	X(IP4_RX_FRAGMENTS, "ip4InReasmRqd")			\
+	X(IP4_RX_MCAST_PACKETS, "ip4InMcastPkts")		\
+	X(IP4_TX_BYTES, "ip4OutOctets")				\
+	X(IP4_TX_PACKETS, "ip4OutPkts")				\
+	X(IP4_TX_FRAGMENTS, "ip4OutSegRqd")			\
+	X(IP4_TX_MCAST_PACKETS, "ip4OutMcastPkts")		\
+	X(IP6_RX_BYTES, "ip6InOctets")				\
+	X(IP6_RX_PACKETS, "ip6InPkts")				\
+	X(IP6_RX_FRAGMENTS, "ip6InReasmRqd")			\
+	X(IP6_RX_MCAST_PACKETS, "ip6InMcastPkts")		\
+	X(IP6_TX_BYTES, "ip6OutOctets")				\
+	X(IP6_TX_PACKETS, "ip6OutPkts")				\
+	X(IP6_TX_FRAGMENTS, "ip6OutSegRqd")			\
+	X(IP6_TX_MCAST_PACKETS, "ip6OutMcastPkts")		\
+	X(TCP_RX_SEGMENTS, "InSegs")				\
+	X(TCP_TX_SEGMENTS, "OutSegs")				\
+	X(RX_READS, "InRdmaReads")				\
+	X(RX_SENDS, "InRdmaSends")				\
+	X(RX_WRITES, "InRdmaWrites")				\
+	X(TX_READS, "OutRdmaReads")				\
+	X(TX_SENDS, "OutRdmaSends")				\
+	X(TX_WRITES, "OutRdmaWrites")				\
+	X(BINDS, "RdmaBnd")					\
+	X(INVALIDATIONS, "RdmaInv")				\
+	X(IP4_RX_MCAST_BYTES, "ip4InMcastOctets")		\
+	X(IP4_TX_MCAST_BYTES, "ip4OutMcastOctets")		\
+	X(IP6_RX_MCAST_BYTES, "ip6InMcastOctets")		\
+	X(IP6_TX_MCAST_BYTES, "ip6OutMcastOctets")		\
+	X(UDP_RX_PACKETS, "RxUDP")				\
+	X(UDP_TX_PACKETS, "TxUDP")				\
+	X(RX_ECN_MARKED, "RxECNMrkd")				\
+	X(CNPS_HANDLED, "cnpHandled")				\
+	X(CNPS_IGNORED, "cnpIgnored")				\
+	X(CNPS_SENT, "cnpSent")
+
+#define IRDMA_COUNTER_INDEX(id, text)	IRDMA_COUNTER_##id,
+#define IRDMA_COUNTER_NAME(id, text)	{ .name = text },
+#define IRDMA_COUNTER_PLACE(id, offset, shift, bits) \
+	[IRDMA_COUNTER_##id] = { (offset) / sizeof(__le64), shift, bits },
+
+enum {
+	IRDMA_COUNTERS(IRDMA_COUNTER_INDEX)
+	IRDMA_COUNTER_COUNT
+};
+
+static const struct rdma_stat_desc irdma_counter_names[] = { IRDMA_COUNTERS(IRDMA_COUNTER_NAME) };
+
+struct irdma_counter_place {
+	u8 word;
+	u8 shift;
+	u8 bits;
+};
+
+static const struct irdma_counter_place irdma_gen2_places[IRDMA_COUNTER_COUNT] = {
+	IRDMA_GEN2_STATS(IRDMA_COUNTER_PLACE)
+};
+
+/**
+ * struct irdma_counters - a device's counters
+ * @dev: the device
+ * @refresh: reads them before they wrap
+ * @lock: guards the rest
+ * @buffer: where the device writes them
+ * @totals: their values, whose low bits are what the device said last
+ */
+struct irdma_counters {
+	struct irdma_dev *dev;
+	struct delayed_work refresh;
+	struct mutex lock; /* see above */
+	struct hca_ring buffer;
+	u64 totals[IRDMA_COUNTER_COUNT];
+};
+
+static void irdma_counters_add(struct irdma_counters *counters,
+			       const struct irdma_counter_place *place)
+{
+	const __le64 *words = counters->buffer.entries;
+	u64 *total, now;
+
+	for (total = counters->totals; total < counters->totals + IRDMA_COUNTER_COUNT; total++) {
+		now = le64_to_cpu(words[place->word]) >> place->shift;
+		*total += (now - *total) & (BIT_ULL(place->bits) - 1);
+		place++;
+	}
+}
+
+static int irdma_counters_read(struct irdma_counters *counters)
+{
+	int err = 0;
+
+	lockdep_assert_held(&counters->lock);
+	switch (counters->dev->gen) {
+	case IRDMA_GEN2:
+		err = irdma_cmd_gather_stats(counters->dev, counters->buffer.dma);
+		if (!err)
+			irdma_counters_add(counters, irdma_gen2_places);
+		break;
+	}
+	return err;
+}
+
+static void irdma_counters_refresh(struct work_struct *work)
+{
+	struct irdma_counters *counters = container_of(work, struct irdma_counters, refresh.work);
+
+	mutex_lock(&counters->lock);
+	irdma_counters_read(counters);
+	mutex_unlock(&counters->lock);
+
+	if (!irdma_has_failed(counters->dev))
+		queue_delayed_work(counters->dev->verbs->wq, &counters->refresh,
+				   IRDMA_COUNTERS_PERIOD);
+}
+
+int irdma_counters_start(struct irdma_dev *dev)
+{
+	struct irdma_counters *counters = kzalloc_obj(*counters);
+	int err;
+
+	if (!counters)
+		return -ENOMEM;
+	err = irdma_dma_alloc(dev, &counters->buffer, IRDMA_STATS_BYTES);
+	if (err) {
+		kfree(counters);
+		return err;
+	}
+
+	counters->dev = dev;
+	mutex_init(&counters->lock);
+	INIT_DELAYED_WORK(&counters->refresh, irdma_counters_refresh);
+	dev->verbs->counters = counters;
+	queue_delayed_work(dev->verbs->wq, &counters->refresh, IRDMA_COUNTERS_PERIOD);
+	return 0;
+}
+
+void irdma_counters_stop(struct irdma_dev *dev)
+{
+	struct irdma_counters *counters = dev->verbs->counters;
+
+	cancel_delayed_work_sync(&counters->refresh);
+	irdma_dma_free(dev, &counters->buffer);
+	kfree(counters);
+}
+
+struct rdma_hw_stats *irdma_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
+{
+	return rdma_alloc_hw_stats_struct(irdma_counter_names, IRDMA_COUNTER_COUNT,
+					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+int irdma_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index)
+{
+	struct irdma_counters *counters = to_irdma_dev(ibdev)->verbs->counters;
+	int err;
+
+	guard(mutex)(&counters->lock);
+	err = irdma_counters_read(counters);
+	memcpy(stats->value, counters->totals, sizeof(counters->totals));
+	return err ?: IRDMA_COUNTER_COUNT;
+}

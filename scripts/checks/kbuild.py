@@ -1,19 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Checks that compile the modules."""
 
-import re
+import contextlib
 import shutil
-from contextlib import AbstractContextManager
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import memo
+from lab import builds, kbuild, paths
+from lab.errors import LabError
+
 from .tree import ROOT, SAMPLES, CannotRun, Tree, complaints, output, read, run
 
 BUILD_INPUTS = ("drivers/", "include/", "Kbuild", "Makefile")
-
-# Kbuild says this where a headers package has no vmlinux.
-HARMLESS = re.compile(r"Skipping BTF generation")
 
 
 def catalog(key: str) -> list[list[str]]:
@@ -22,9 +20,9 @@ def catalog(key: str) -> list[list[str]]:
     return [[row[0], *row[2:]] for row in rows if row[1:2] == [key] and row[0] != "#"]
 
 
-def make(headers: Path, out: Path, *options: str) -> list[str]:
-    lines = complaints("make", "-s", "-k", f"KDIR={headers}", f"O={out}", "W=1", *options)
-    return [line.replace(f"{out}/", "") for line in lines if not HARMLESS.search(line)]
+def make(folder: kbuild.Folder, *options: str) -> list[str]:
+    text = "\n".join(complaints(*folder.make("-k", *options)))
+    return kbuild.warnings(text.replace(f"{folder.path}/", ""))
 
 
 def our_abi_was_compiled(out: Path) -> list[str]:
@@ -59,21 +57,33 @@ def modules_match_catalog(out: Path) -> list[str]:
     return findings
 
 
-def built(tree: Tree, series: str) -> AbstractContextManager[tuple[Path, list[str]]]:
+@contextlib.contextmanager
+def built(tree: Tree, series: str) -> Iterator[tuple[kbuild.Folder, list[str]]]:
+    """Build all drivers, and hold their folder."""
     tree.select("", under=BUILD_INPUTS)
-    return memo.build(tree, series, partial(make, tree.kernel("headers", series)))
+    if not paths.inside():
+        raise CannotRun("this check needs the lab's root; use `make check`")
+    try:
+        kernel = builds.kernel(series)
+    except LabError as error:
+        raise CannotRun(str(error)) from None
+    with kbuild.folder(kernel) as folder:
+        folder.drop_doubtful()
+        with folder.watched() as findings:
+            findings += make(folder)
+        yield folder, findings
 
 
 def build(tree: Tree, series: str) -> list[str]:
-    with built(tree, series) as (out, findings):
-        return findings or our_abi_was_compiled(out) + modules_match_catalog(out)
+    with built(tree, series) as (folder, findings):
+        return findings or our_abi_was_compiled(folder.path) + modules_match_catalog(folder.path)
 
 
 def sparse(tree: Tree, series: str) -> list[str]:
     options = ("C=2", "CF=-D__CHECK_ENDIAN__")
-    with built(tree, series) as (out, findings):
-        headers = tree.kernel("headers", series)
-        findings = findings or make(headers, out, *options)
+    with built(tree, series) as (folder, findings):
+        out, headers = folder.path, folder.kernel.headers
+        findings = findings or make(folder, *options)
 
         # Kbuild skips a sparse that it finds too old, and sparse stops warning
         # after an error in a header. Both would look like clean code.

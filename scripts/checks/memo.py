@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Spares a check the work that found nothing last time. No finding is ever remembered."""
 
-import contextlib
-import fcntl
 import hashlib
-import re
-import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .tree import ROOT, Tree
+from .tree import ROOT
 
 KEPT = ROOT / "build/check"
 
@@ -34,22 +30,3 @@ def per_file(files: list[str], rules: Iterable[Path],
         for name in set(due) - faulty:
             stamps[name].touch()
     return findings
-
-
-@contextlib.contextmanager
-def build(tree: Tree, name: str,
-          make: Callable[[Path], list[str]]) -> Iterator[tuple[Path, list[str]]]:
-    """Build in a folder, and hold it. Objects are reused only after a build with no finding."""
-    # Kbuild cannot build below every path, and a folder serves one name of the checkout.
-    top = KEPT / _digest(bytes(ROOT)) if re.fullmatch(r"[\w/.+-]+", str(ROOT)) else tree.scratch
-    out, clean = top / name, top / f"{name}.clean"
-    top.mkdir(parents=True, exist_ok=True)
-    with open(top / f"{name}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if (out / "drivers").exists() and not clean.exists():
-            shutil.rmtree(out / "drivers")
-        clean.unlink(missing_ok=True)
-        findings = make(out)
-        if not findings:
-            clean.touch()
-        yield out, findings

@@ -77,8 +77,7 @@ def count_for(host: Host) -> int:
     """Count in the driver that the host has loaded."""
     device, kernel = host.spec.hardware, host.kernel
     if host.driver == "ours":
-        return _count(module for module in builds.our_modules(kernel)
-                      if module.stem in (device.module, "hca_common"))
+        return _count(builds.our_modules(kernel, device))
     return _count(builds.in_tree_modules(kernel, device)
                   or (kernel.modules / "kernel" / device.folder).glob("*.ko"))
 

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import debug_kernel, kernels, packages, paths, store
+from . import debug_kernel, kbuild, kernels, packages, paths, store
 from .devices import Device
 from .errors import LabError
 from .kernels import Kernel
@@ -66,14 +66,15 @@ def model(executable: str, sanitize: bool) -> Path:
 
 
 @functools.cache
-def our_modules(target: Kernel) -> tuple[Path, ...]:
-    """Bring our modules up to date."""
-    output = paths.BUILD / "modules" / target.release
-    with store.locked(output, "our modules"):
-        step(f"building our modules for {target.release}",
-             ["make", f"-j{jobs()}", "-C", paths.SOURCE, f"KDIR={target.headers}", f"O={output}",
-              *target.make_options], quiet=True)
-        return tuple(_keep(module) for module in output.rglob("*.ko"))
+def our_modules(target: Kernel, device: Device) -> tuple[Path, ...]:
+    """Bring our driver for a device up to date, with the common module."""
+    with kbuild.folder(target) as folder, folder.watched() as warnings:
+        warnings += kbuild.warnings(step(
+            f"building our {device.module} for {target.release}",
+            folder.make(f"-j{jobs()}", f"DRIVERS={device.our_folder}"), quiet=True,
+            verdict="hca-drivers: "))
+        return tuple(_keep(module) for name in ("common", device.our_folder)
+                     for module in (folder.path / "drivers" / name).glob("*.ko"))
 
 
 def in_tree_modules(target: Kernel, device: Device) -> tuple[Path, ...]:

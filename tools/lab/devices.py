@@ -23,6 +23,11 @@ class Device:
     # The kernel series whose source has no such driver
     in_tree_lacking: tuple[str, ...] = ()
 
+    @property
+    def our_folder(self) -> str:
+        """Our driver's folder in drivers/, which has the name of the kernel's."""
+        return self.folder.rpartition("/")[2]
+
 
 _ERDMA = ("erdma", "drivers/infiniband/hw/erdma", "CONFIG_INFINIBAND_ERDMA")
 

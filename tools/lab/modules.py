@@ -26,7 +26,7 @@ def index(kernel: Kernel, device: Device, driver: str) -> Path:
     if driver == NO_DRIVER:
         return _index(kernel, ())
     if driver == "ours" and device.model:
-        return _index(kernel, builds.our_modules(kernel))
+        return _index(kernel, builds.our_modules(kernel, device))
     return _index(kernel, builds.in_tree_modules(kernel, device))
 
 

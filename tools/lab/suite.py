@@ -15,8 +15,8 @@ from .errors import LabError
 from .results import Tally
 from .steps import Argv, say
 
-# In a short run, this device's tests get the CPU that the debug kernel's build has left.
-_BESIDE = "mana"
+# All that a short run has time for, of a device that sits on an Ethernet driver
+_BRIEF = ("test_traffic.py", "test_kernel_verbs.py", "test_mana*.py", "test_irdma*.py")
 
 
 def tap(argv: Argv) -> Tally:
@@ -69,6 +69,11 @@ def _fuzzers() -> Tally:
     return _models("fuzz") + tap(["make", "-s", "-C", paths.SOURCE / "kunit/fuzz"])
 
 
+def _devices(with_parent: bool) -> list[str]:
+    return [f"--device={name}" for name, device in DEVICES.items()
+            if device.model and bool(device.parent) == with_parent]
+
+
 def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
     """Run all stages, print their tallies with the total last, and return an exit status."""
     summary, total = [], Tally()
@@ -100,10 +105,11 @@ def main(everything: bool, device: str | None) -> int:
     selection = [*extent, *(["--device", device] if device else [])]
     beside = {}
     if not selection:
-        selection = [f"--device={name}" for name, known in DEVICES.items()
-                     if known.model and name != _BESIDE]
-        beside[f"Guests: {_BESIDE}"] = pytest_after(
-            building, "tools/tests", "--ignore=tools/tests/install", f"--device={_BESIDE}")
+        selection = _devices(with_parent=False)
+        files = [str(file) for pattern in _BRIEF
+                 for file in sorted((paths.SOURCE / "tools/tests").glob(pattern))]
+        # These get the CPU that the debug kernel's build has left.
+        beside["Other guests"] = pytest_after(building, *files, *_devices(with_parent=True))
     return run_stages({
         "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
         "Models": lambda: _models("check"),

@@ -54,6 +54,10 @@ def standin_tree(target, version="1.0"):
     for folder in (target / "drivers").iterdir():
         if folder.is_dir() and folder.name != "compat":
             shutil.rmtree(folder)
+    # Each probe takes as long as a driver's file, and no stand-in has a parent.
+    for probe in (target / "drivers/compat/probes").iterdir():
+        if re.match("mana_(?!driver_id)|devl|ice_", probe.name):
+            probe.unlink()
     shutil.copytree(HERE / "standin", target / "drivers", dirs_exist_ok=True)
     edit(target / "dkms.conf", "^PACKAGE_VERSION=.*", f"PACKAGE_VERSION={version}")
     return target

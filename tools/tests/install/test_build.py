@@ -108,6 +108,7 @@ def test_a_path_with_a_space_is_named_as_the_cause(tmp_path):
     assert "path with a space" in line and not (tree / "build").exists()
 
 
+@pytest.mark.long
 def test_a_clang_kernel_gets_clang(tree, results, headers, tmp_path):
     packages.require("check")
     configure_for_clang(headers)

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import ice_driver
+import irdma_driver
 import mana_driver
 import pytest
 from erdma_driver import Driver
@@ -66,6 +67,16 @@ def start_irdma(start, executable):
 @pytest.fixture
 def ice(start_irdma):
     return ice_driver.Driver(start_irdma()).probe()
+
+
+@pytest.fixture
+def bare_irdma(start_irdma):
+    return irdma_driver.Driver(start_irdma())
+
+
+@pytest.fixture
+def irdma(bare_irdma):
+    return bare_irdma.probe()
 
 
 class Tap:

@@ -145,7 +145,7 @@ void cmdq_start(u64 address)
 	trace_end(record);
 }
 
-void function_clear(void)
+void function_clear(bool check_mapped)
 {
 	if (function.up) {
 		json_object *record = trace_begin("reset", "device");
@@ -154,7 +154,7 @@ void function_clear(void)
 		rdma_add_objects(put_object(record, "objects"));
 		trace_end(record);
 		count("resets", "device");
-		if (pci_is_master())
+		if (check_mapped && pci_is_master())
 			objects_check_mapped();
 	}
 	timer_cancel(&delay);

@@ -16,7 +16,7 @@ static struct timer grace = { .expired = reset_core };
 void e810_reset(enum e810_reset depth)
 {
 	timer_cancel(&grace);
-	rdma_reset();
+	rdma_reset(depth != E810_RESET_POWER);
 	port_regs_reset();
 	admin_reset();
 	e810_irq_reset();

@@ -253,7 +253,7 @@ void regs_set_hmc_error(u32 info, u32 data);
 /* cmdq.c */
 void cmdq_start(u64 setup);
 void cmdq_doorbell(u32 slot);
-void function_clear(void);
+void function_clear(bool check_mapped);
 /* Traces @words, and refuses any bit that @layout does not have. */
 bool layout_check(json_object *record, const char *what, const struct layout *layout,
 		  const void *words, size_t size);

@@ -62,8 +62,11 @@ void rdma_add_objects(json_object *objects);
 /* These two start and stop the RoCEv2 engine too. */
 void rdma_start(void);
 void rdma_stop(void);
-/* Any reset of the port. The port traces and counts it, and calls fault_note_reset(). */
-void rdma_reset(void);
+/*
+ * Any reset of the port. The port traces and counts it, and calls fault_note_reset().
+ * With @orderly, the guest must still map all that the function could touch until now.
+ */
+void rdma_reset(bool orderly);
 
 /*
  * The first sight of every access to BAR 0. Each returns false, having done

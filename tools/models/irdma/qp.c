@@ -132,8 +132,7 @@ bool cmd_create_qp(struct command *cmd)
 
 	if (!context_read(cmd, &context) || !may_create(cmd, &made, qpn) ||
 	    !context_shape(&context, cmd->header & IRDMA_QP_LISTED, &made) ||
-	    !context_attr(&context, &made, IRDMA_STATE_INIT, &attr) ||
-	    !qset_is_usable(GET(IRDMA_CTX_QSET, context.schedule)) || !object_is_new(KIND_QP, qpn))
+	    !context_attr(&context, &made, IRDMA_STATE_INIT, &attr) || !object_is_new(KIND_QP, qpn))
 		return false;
 	qp = object_new(KIND_QP, qpn);
 	made.object = qp->object;
@@ -187,6 +186,7 @@ static bool may_move(struct command *cmd, const struct qp *qp, enum irdma_hw_sta
 	return true;
 }
 
+/* Only now is the queue set looked at: Linux 6.12 makes its first one after its first QP. */
 static bool apply(struct qp *qp, const struct irdma_qp_context *context, enum irdma_hw_state state)
 {
 	struct roce_qp_attr attr;

@@ -55,18 +55,15 @@ void rdma_start(void)
 	objects_init();
 }
 
-void rdma_reset(void)
+void rdma_reset(bool orderly)
 {
 	regs_reset();
-	function_clear();
+	function_clear(orderly);
 	stats_clear();
 }
 
 void rdma_stop(void)
 {
-	/* QEMU has gone, and its memory with it, so there is nothing to check. */
-	objects_clear();
-	function.up = false;
-	function_clear();
+	function_clear(false);
 	transport_stop();
 }

@@ -202,7 +202,7 @@ static void write_setup(u64 address)
 	if (fault_firmware_dead())
 		return;
 	if (!address) {
-		function_clear();
+		function_clear(true);
 	} else if (function.up) {
 		violation("device-state", "the command queue is set up while it runs");
 	} else {

@@ -204,7 +204,8 @@ LATER = [
     ("object-busy", "node 1 has 1 users", lambda d: d.node(1, action=2)),
     ("object-busy", "sends through node", then(hw.Driver.pair, lambda d: d.node(2, 1, action=2))),
     ("queue-set", "the port has no queue set", unregistered_leaf),
-    ("queue-set", "no enabled leaf has", context(22, 25, 16, 999)),
+    ("queue-set", "no enabled leaf has",
+     lambda d: Qp(d, 3).change(22, 25, 16, 999).create().move(hw.RTR, hw.RTS)),
 
     ("command-field", "QP 1 is reserved", lambda d: Qp(d, 1).create()),
     ("command-field", "of a QP's context has reserved bits", context(9, 0, 0, 1)),

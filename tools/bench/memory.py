@@ -29,7 +29,8 @@ def idle_bytes(host: "Host") -> float:
 def capacity(host: "Host") -> dict[str, float]:
     """How many objects that memory is good for."""
     text = host.run("ibv_devinfo -v -d $HCA_DEV").stdout
-    return {name: float(count) for name, count in re.findall(r"\b(max_(?:qp|cq|mr)):\s+(\d+)", text)}
+    return {name: float(count)
+            for name, count in re.findall(r"\b(max_(?:qp|cq|mr)):\s+(\d+)", text)}
 
 
 def _slab_bytes() -> int:

@@ -52,12 +52,13 @@ static void put(u32 offset, u32 value)
 /* Without @params, a command that takes a count is given 1. */
 static void command(u16 opcode, const u8 *params, const u8 body[BODY_LEN], u16 len)
 {
+	static const u8 one[8] = { 1 };
 	u8 *slot = memset(ram + AT(COMMAND_RING) + commands_sent % SLOTS * 32, 0, 32);
 
 	store_le(slot, 2, BIT(12));
 	store_le(slot + 2, 2, opcode);
 	store_le(slot + 4, 2, len);
-	memcpy(slot + 16, params ?: (const u8[8]){ 1 }, 8);
+	memcpy(slot + 16, params ?: one, 8);
 	store_le(slot + 28, 4, AT(BUFFER));
 	memcpy(ram + AT(BUFFER), body, BODY_LEN);
 	put(ADMIN_COMMANDS + ADMIN_RING_TAIL, ++commands_sent % SLOTS);
@@ -70,6 +71,7 @@ static void set_up(void)
 	const u8 queue[BODY_LEN] = {
 		LEAF_PARENT, [4] = 1, [16] = AT(TX_RING) >> 7, [26] = VSI, [33] = SLOTS >> 1,
 	};
+	u8 node[BODY_LEN] = { [4] = 1 };
 
 	commands_sent = 0;
 	frames_sent = 0;
@@ -78,8 +80,8 @@ static void set_up(void)
 	command(0x0210, NULL, zeroes, BODY_LEN);
 	command(0x02a0, NULL, rule, BODY_LEN);
 	/* The firmware's own nodes end at 3, which is in layer 2. */
-	for (u8 parent = 3; parent < LEAF_PARENT; parent++)
-		command(0x0401, NULL, (const u8[BODY_LEN]){ parent, [4] = 1 }, BODY_LEN);
+	for (node[0] = 3; node[0] < LEAF_PARENT; node[0]++)
+		command(0x0401, NULL, node, BODY_LEN);
 	command(0x0c30, NULL, queue, BODY_LEN);
 	assert(!load_le(ram + AT(COMMAND_RING) + (commands_sent - 1) * 32 + 6, 2));
 

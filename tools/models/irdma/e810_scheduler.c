@@ -300,7 +300,7 @@ enum admin_status e810_delete_nodes(struct admin_command *cmd)
 
 		if (!node)
 			return ADMIN_NOT_FOUND;
-		/* The driver tries that when it prepares for a reset, and takes no for an answer. */
+		/* The driver tries that before a reset, and takes no for an answer. */
 		if (node->children || node->type == NODE_LEAF)
 			return ADMIN_NOT_PERMITTED;
 		release(node);

@@ -188,7 +188,8 @@ static bool matches(const struct rule *rule, const u8 *frame, size_t len)
 	bool tagged = is_tagged(frame, len);
 	u16 vlan = tagged ? load_be(frame + ETH_HLEN, 2) & VLAN_ID : 0;
 	bool same_vlan = vlan == (load_be(rule->sample + ETH_HLEN, 2) & VLAN_ID);
-	bool same_type = !memcmp(frame + TYPE_AT + tagged * ETHER_TAG_LEN, rule->sample + TYPE_AT, 2);
+	u16 type = load_be(frame + TYPE_AT + tagged * ETHER_TAG_LEN, 2);
+	bool same_type = type == load_be(rule->sample + TYPE_AT, 2);
 	bool same_mac = !memcmp(frame, rule->sample, MAC_LEN);
 	bool same_cast = cast_of(frame) == cast_of(rule->sample);
 	const bool verdicts[] = {
@@ -238,6 +239,7 @@ static void deliver(const struct e810_vsi *vsi, const u8 *frame, size_t len)
 void e810_switch_receive(const u8 *frame, size_t len)
 {
 	u32 chosen = 0, in_vlan = 0;
+	bool dropped = false;
 	bool delivered = false;
 
 	if (!e810_link_is_up() || len > port_max_frame()) {
@@ -248,16 +250,14 @@ void e810_switch_receive(const u8 *frame, size_t len)
 	for (const struct rule *rule = rules; rule < rules_end; rule++) {
 		if (!holds_on_receive(rule) || !matches(rule, frame, len))
 			continue;
-		if (rule->recipe == BY_VLAN) {
+		if (rule->recipe == BY_VLAN)
 			in_vlan |= targets(rule);
-		} else if (rule->action & ACTION_DROP) {
-			chosen = 0;
-			break;
-		} else {
+		else if (rule->action & ACTION_DROP)
+			dropped = true;
+		else
 			chosen |= targets(rule);
-		}
 	}
-	for (unsigned int bit = 0; bit < E810_VSIS; bit++) {
+	for (unsigned int bit = 0; !dropped && bit < E810_VSIS; bit++) {
 		const struct e810_vsi *vsi = chosen & BIT(bit) ? e810_vsi_of_bit(bit) : NULL;
 
 		if (vsi && (in_vlan & BIT(bit) || !e810_vsi_prunes_vlans(vsi))) {

@@ -254,7 +254,7 @@ static enum irdma_ae check_window(const struct qp *qp, const struct mr *window, 
 		return check_owner(qp, window);
 	if (!is_window(window))
 		return IRDMA_AE_BIND_NOT_WINDOW;
-	if (type_1 != (window->type == MR_WINDOW_1))
+	if (window->type != (type_1 ? MR_WINDOW_1 : MR_WINDOW_2))
 		return IRDMA_AE_BIND_TYPE;
 	if (type_1 && !(header & IRDMA_WQE_BY_ADDRESS))
 		return IRDMA_AE_BIND_TYPE_1_ZERO_BASED;

@@ -8,6 +8,13 @@ const struct layout stats_layout[] = {
 	{}
 };
 
+#define PLACE(name, offset, shift, bits) [STAT_##name] = { (offset) / 8, shift, BIT(bits) },
+
+static const struct {
+	unsigned int word, shift;
+	u64 limit;
+} places[STATS] = { IRDMA_GEN2_STATS(PLACE) };
+
 static u64 values[STATS];
 static struct roce_counters at_reset;
 
@@ -53,9 +60,7 @@ bool cmd_read_stats(struct command *cmd)
 	values[STAT_RX_READS] = now->rx_reads - at_reset.rx_reads;
 	values[STAT_RX_SENDS] = now->rx_sends - at_reset.rx_sends;
 	values[STAT_CNPS_IGNORED] = now->rx_cnps - at_reset.rx_cnps;
-#define PACK(name, offset, shift, bits) \
-	words[(offset) / sizeof(u64)] |= htole64(values[STAT_##name] % BIT(bits) << (shift));
-	IRDMA_GEN2_STATS(PACK)
-#undef PACK
+	for (enum statistic i = 0; i < STATS; i++)
+		words[places[i].word] |= htole64(values[i] % places[i].limit << places[i].shift);
 	return dma_write(le64toh(cmd->in.buffer.address), words, sizeof(words), "the counters");
 }

@@ -227,7 +227,8 @@ LATER = [
     ("wqe-format", "too much inline data", on_qp(lambda qp: qp.post_inline(bytes(102)))),
     ("wqe-format", "no empty fragment fills",
      on_qp(lambda qp: qp.put(1 << 38, rest=[quads(0, 0, 0, 1 << 63)]).ring())),
-    ("wqe-format", "a fragment is not valid", on_qp(lambda qp: qp.put(0, quads(0, 8 << 32)).ring())),
+    ("wqe-format", "a fragment is not valid",
+     on_qp(lambda qp: qp.put(0, quads(0, 8 << 32)).ring())),
     ("wqe-format", "bits that a receive lacks", bad_receive(hw.SIGNALLED)),
     ("wqe-format", "of an RQ of QP 4: it does not fit", bad_receive(4 << 38)),
 ]

@@ -82,9 +82,10 @@ class Client:
         model = self._host.model
         for name in model.command("describe")["commands"]:
             # Address handles are made in atomic context, where a delay would be counted.
+            # For the same reason, they must not have to wait behind another command.
             # Admin commands are the Ethernet driver's.
             if not name.endswith("_AH") and not name.startswith("ADMIN_"):
-                model.command("delay-command", name=name, ms=2, count=0)
+                model.command("delay-command", name=name, ms=2, count=0, yields=True)
         yield
         model.command("clear-faults")
 

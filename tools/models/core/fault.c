@@ -156,10 +156,10 @@ static void add_rule(struct request *request, struct rule rule)
 	faults.rules[faults.rule_count++] = rule;
 }
 
-static void add_command_rule(struct request *request, const char *name, enum command_fate fate,
-			     u32 value)
+static void add_command_rule(struct request *request, const char *name,
+			     struct command_fault effect)
 {
-	struct rule rule = { .name = name, .point = AT_COMMAND, .effect = { fate, value } };
+	struct rule rule = { .name = name, .point = AT_COMMAND, .effect = effect };
 	const char *names[MAX_NAMES + 1] = {};
 
 	for (int i = 0; i < MAX_NAMES && model.command_name(i); i++)
@@ -171,21 +171,26 @@ static void add_command_rule(struct request *request, const char *name, enum com
 
 void request_fail_command(struct request *request)
 {
-	add_command_rule(request, "fail-command", COMMAND_FAIL,
-			 request_int(request, "status", 1, model.max_status ?: UINT8_MAX, 1));
+	add_command_rule(request, "fail-command", (struct command_fault) {
+		.fate = COMMAND_FAIL,
+		.value = request_int(request, "status", 1, model.max_status ?: UINT8_MAX, 1),
+	});
 }
 
 void request_delay_command(struct request *request)
 {
-	add_command_rule(request, "delay-command", COMMAND_DELAY,
-			 request_int(request, "ms", 0, MAX_DELAY_MS, REQUIRED));
+	add_command_rule(request, "delay-command", (struct command_fault) {
+		.fate = COMMAND_DELAY,
+		.value = request_int(request, "ms", 0, MAX_DELAY_MS, REQUIRED),
+		.yields = request_bool(request, "yields", false),
+	});
 }
 
 void request_drop_command(struct request *request)
 {
-	bool execute = request_bool(request, "execute", false);
-
-	add_command_rule(request, "drop-command", execute ? COMMAND_DROP_REPLY : COMMAND_DROP, 0);
+	add_command_rule(request, "drop-command", (struct command_fault) {
+		.fate = request_bool(request, "execute", false) ? COMMAND_DROP_REPLY : COMMAND_DROP,
+	});
 }
 
 void request_lose_interrupt(struct request *request)

@@ -16,6 +16,7 @@ enum command_fate {
 struct command_fault {
 	enum command_fate fate;
 	u32 value;		/* the status, or the delay in milliseconds */
+	bool yields;		/* the delay ends when another command is rung */
 };
 
 enum packet_fate {

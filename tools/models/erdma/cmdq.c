@@ -146,6 +146,7 @@ static void serve_all(bool first_has_waited)
 		first_has_waited = false;
 		if (fault.fate == COMMAND_DELAY) {
 			timer_set(&device.cmd.delay, loop_now() + fault.value * NS_PER_MS);
+			device.cmd.delay_yields = fault.yields;
 			return;
 		}
 		serve(&cmd, fault);
@@ -181,6 +182,10 @@ void cmdq_doorbell(u64 value)
 	ring_check_record(&device.cmd.ring, value, 0, ERDMA_WQ_DB_INDEX);
 	device.cmd.rung = value;
 	device.cmd.delay.expired = delay_over;
-	if (!device.cmd.delay.pending)
+	if (!device.cmd.delay.pending) {
 		serve_all(false);
+	} else if (device.cmd.delay_yields) {
+		timer_cancel(&device.cmd.delay);
+		serve_all(true);
+	}
 }

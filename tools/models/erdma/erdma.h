@@ -149,6 +149,7 @@ struct device {
 		struct ring ring;
 		u16 rung, fetched;
 		struct timer delay;
+		bool delay_yields;
 		struct cq cq;
 	} cmd;
 	struct eq aeq;

@@ -66,6 +66,7 @@ static const struct layout setup_layout[] = {
 
 static void delay_over(struct timer *timer);
 static struct timer delay = { .expired = delay_over };
+static bool delay_yields;
 
 const char *rdma_command_name(unsigned int n)
 {
@@ -256,6 +257,7 @@ static void work(bool delayed)
 			fault = fault_periodic_command(handler->name);
 		else if (!delayed)
 			fault = fault_command(handler->name);
+		delay_yields = fault.yields;
 		if (fault.fate == COMMAND_DELAY)
 			timer_set(&delay, loop_now() + fault.value * NS_PER_MS);
 		else
@@ -278,5 +280,10 @@ void cmdq_doorbell(u32 slot)
 		return;
 	}
 	function.rung = slot;
-	work(false);
+	if (delay.pending && delay_yields) {
+		timer_cancel(&delay);
+		work(true);
+	} else {
+		work(false);
+	}
 }

@@ -48,6 +48,13 @@ def test_a_delayed_command_holds_up_the_next_until_a_reset(roce):
     assert roce.probe().last.status == 0
 
 
+def test_a_delay_that_yields_ends_with_the_next_command(roce):
+    roce.model.control("delay-command", ms=3_600_000, yields=True)
+    assert roce.command(QUERY_FW) is None
+    assert roce.command(QUERY_DEVICE).result0 == 0x200
+    assert roce.reply().status == 0
+
+
 @pytest.mark.parametrize("execute, cqs", [(False, []), (True, [1])])
 def test_a_dropped_command_has_no_reply(roce, execute, cqs):
     roce.model.control("drop-command", execute=execute)

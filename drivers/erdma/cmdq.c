@@ -40,6 +40,11 @@ int erdma_cmdq_alloc(struct erdma_dev *dev)
 	struct erdma_cmdq *cmdq = &dev->cmdq;
 	int err;
 
+	/* Inside the device's struct, these would double the size of its allocation. */
+	cmdq->waiters = kcalloc(ERDMA_CMD_SLOTS, sizeof(*cmdq->waiters), GFP_KERNEL);
+	if (!cmdq->waiters)
+		return -ENOMEM;
+
 	err = erdma_queue_alloc(dev, &cmdq->sq, ERDMA_CMD_DEPTH, ERDMA_BLOCK_SIZE,
 				ERDMA_REG_CMD_SQ_DB);
 	if (err)
@@ -65,6 +70,7 @@ void erdma_cmdq_free(struct erdma_dev *dev)
 	erdma_queue_free(dev, &dev->cmdq.eq.queue);
 	erdma_queue_free(dev, &dev->cmdq.cq);
 	erdma_queue_free(dev, &dev->cmdq.sq);
+	kfree(dev->cmdq.waiters);
 }
 
 static void erdma_cmdq_finish(struct erdma_cmdq *cmdq, unsigned int slot, int err)

@@ -75,7 +75,7 @@ struct erdma_cmdq {
 	u8 events;
 	bool armed;
 	DECLARE_BITMAP(busy, ERDMA_CMD_SLOTS);
-	struct erdma_waiter *waiters[ERDMA_CMD_SLOTS];
+	struct erdma_waiter **waiters;
 	wait_queue_head_t room;
 };
 

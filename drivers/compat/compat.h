@@ -37,7 +37,8 @@
 #include <rdma/ib_umem.h>
 
 #define ib_umem_dmabuf_get_pinned_revocable_and_lock ib_umem_dmabuf_get_pinned
-#define ib_umem_dmabuf_set_revoke_locked(umem, revoke, data) ((void)(umem), (void)(revoke))
+#define ib_umem_dmabuf_set_revoke_locked(umem, revoke, data) \
+	((void)(umem), (void)(revoke), (void)(data))
 #define ib_umem_dmabuf_revoke_lock(umem) ((void)(umem))
 #define ib_umem_dmabuf_revoke_unlock(umem) ((void)(umem))
 #endif

@@ -35,7 +35,7 @@ static u8 irdma_egress_priority(const struct ib_gid_attr *source, u8 priority)
 	rcu_read_lock();
 	netdev = rcu_dereference(source->ndev);
 	if (netdev && is_vlan_dev(netdev))
-		priority = FIELD_GET(VLAN_PRIO_MASK, vlan_dev_get_egress_qos_mask(netdev, priority));
+		priority = vlan_dev_get_egress_qos_mask(netdev, priority) >> VLAN_PRIO_SHIFT;
 	rcu_read_unlock();
 	return priority;
 }

@@ -80,7 +80,8 @@ static u64 irdma_layout_size(const struct irdma_mem_reg_req *layout, u64 length)
 	case IRDMA_MEMREG_TYPE_CQ:
 		/* A shadow area claims a page, but is registered with its own length. */
 		if (layout->cq_pages == 1)
-			return clamp_t(u64, length, sizeof(struct irdma_cq_shadow), IRDMA_PAGE_SIZE);
+			return clamp_t(u64, length, sizeof(struct irdma_cq_shadow),
+				       IRDMA_PAGE_SIZE);
 		return layout->cq_pages * IRDMA_PAGE_SIZE;
 	default:
 		return 0;

@@ -86,7 +86,7 @@ void irdma_qp_condemn(struct irdma_qp *qp)
 	irdma_qp_fault(qp, &irdma_no_fault);
 }
 
-/* Returns false if a reset of the QP has come between. */
+/* Returns false, with a fault that blames nothing, if there is none since the last reset. */
 bool irdma_qp_get_fault(struct irdma_qp *qp, struct irdma_fault *fault)
 {
 	bool faulted;
@@ -94,7 +94,7 @@ bool irdma_qp_get_fault(struct irdma_qp *qp, struct irdma_fault *fault)
 	lockdep_assert_held(&qp->lock);
 	spin_lock_irq(&qp->fault_lock);
 	faulted = qp->faulted;
-	*fault = qp->fault;
+	*fault = faulted ? qp->fault : irdma_no_fault;
 	spin_unlock_irq(&qp->fault_lock);
 	return faulted;
 }

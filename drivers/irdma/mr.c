@@ -56,11 +56,13 @@ static void irdma_mr_disable(struct irdma_dev *dev, struct irdma_mr *mr)
 
 static void irdma_mr_free(struct irdma_dev *dev, struct irdma_mr *mr)
 {
+	u32 entry = FIELD_GET(IRDMA_STAG_INDEX, mr->key & irdma_key_entry(dev));
+
 	if (mr->buffer)
 		irdma_buffer_revoke(mr->buffer);
 	irdma_pages_release(dev, &mr->pages);
-	if (mr->key)
-		hca_ids_free(&dev->mrs, FIELD_GET(IRDMA_STAG_INDEX, mr->key & irdma_key_entry(dev)));
+	if (entry)
+		hca_ids_free(&dev->mrs, entry);
 	kfree(mr);
 }
 

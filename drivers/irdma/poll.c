@@ -34,7 +34,9 @@ struct irdma_cursor {
 
 static __always_inline struct irdma_cursor irdma_cq_cursor(const struct irdma_cq *cq)
 {
-	return (struct irdma_cursor) { (struct irdma_cqe *)cq->memory.entries + cq->index, cq->valid };
+	const struct irdma_cqe *ring = cq->memory.entries;
+
+	return (struct irdma_cursor) { ring + cq->index, cq->valid };
 }
 
 static __always_inline void irdma_cursor_step(const struct irdma_cq *cq, struct irdma_cursor *at)
@@ -266,17 +268,17 @@ static void irdma_see_flush(struct irdma_wq *wq, u64 header)
 	irdma_cq_owe_flush(wq);
 }
 
-/* Completes the oldest outstanding request of a queue with an error. */
-static void irdma_fail_oldest(struct irdma_wq *wq, enum ib_wc_status status, u32 vendor_err,
-			      struct ib_wc *wc)
+/* Completes a queue's oldest request with an error. The code of a flush is the driver's own. */
+static void irdma_fail_oldest(struct irdma_wq *wq, u16 major, u16 minor, struct ib_wc *wc)
 {
+	bool flushed = major == IRDMA_MAJOR_FLUSHED;
 	const struct irdma_slot *slot = irdma_wq_slot(wq, wq->tail);
 
 	*wc = (struct ib_wc) {
 		.wr_id = slot->wr_id,
-		.status = status,
+		.status = flushed ? irdma_flush_status[minor] : IB_WC_GENERAL_ERR,
 		.opcode = irdma_wq_is_send(wq) ? slot->opcode : IB_WC_RECV,
-		.vendor_err = vendor_err,
+		.vendor_err = FIELD_PREP(IRDMA_CODE_MAJOR, major) | minor,
 		.qp = wq->ibqp,
 	};
 	irdma_wq_retire(wq, wq->tail + 1);
@@ -285,17 +287,18 @@ static void irdma_fail_oldest(struct irdma_wq *wq, enum ib_wc_status status, u32
 static noinline bool irdma_complete_failed(struct irdma_wq *wq, u64 header, struct ib_wc *wc)
 {
 	u16 major = FIELD_GET(IRDMA_CODE_MAJOR, header);
+	u16 minor = FIELD_GET(IRDMA_CODE_MINOR, header);
 	bool send = irdma_wq_is_send(wq);
 	u32 request = wq->tail;
 
 	trace_irdma_error_completion(to_irdma_dev(wq->ibqp->device), wq->ibqp->qp_num, send,
-				     FIELD_GET(IRDMA_CQE_INDEX, header), major,
-				     FIELD_GET(IRDMA_CODE_MINOR, header));
+				     FIELD_GET(IRDMA_CQE_INDEX, header), major, minor);
 	if (major == IRDMA_MAJOR_FLUSHED) {
 		irdma_see_flush(wq, header);
 		return false;
 	}
-	if (send && wq->datagram && FIELD_GET(IRDMA_MAJOR_CLASS, major) == IRDMA_MAJOR_CLASS_DROPPED)
+	if (send && wq->datagram &&
+	    FIELD_GET(IRDMA_MAJOR_CLASS, major) == IRDMA_MAJOR_CLASS_DROPPED)
 		return irdma_complete_send(wq, header, wc);
 
 	if (send ? !irdma_find_send(wq, header, &request) : request == irdma_wq_head(wq)) {
@@ -303,7 +306,7 @@ static noinline bool irdma_complete_failed(struct irdma_wq *wq, u64 header, stru
 		return false;
 	}
 	irdma_wq_retire(wq, request);
-	irdma_fail_oldest(wq, IB_WC_GENERAL_ERR, header & (IRDMA_CODE_MAJOR | IRDMA_CODE_MINOR), wc);
+	irdma_fail_oldest(wq, major, minor, wc);
 	return true;
 }
 
@@ -351,9 +354,7 @@ static noinline int irdma_cq_flush(struct irdma_cq *cq, int max, struct ib_wc *w
 		for (; wq->tail != irdma_wq_head(wq); wq->code = IRDMA_FLUSH_PLAIN) {
 			if (count == max)
 				return count;
-			irdma_fail_oldest(wq, irdma_flush_status[wq->code],
-					  FIELD_PREP(IRDMA_CODE_MAJOR, IRDMA_MAJOR_FLUSHED) | wq->code,
-					  &wc[count++]);
+			irdma_fail_oldest(wq, IRDMA_MAJOR_FLUSHED, wq->code, &wc[count++]);
 		}
 		wq->code = IRDMA_FLUSH_PLAIN;
 		list_del_init(&wq->flushing);

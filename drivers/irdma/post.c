@@ -15,25 +15,30 @@
 /* A Q_Key with this bit is not the sender's to choose. */
 #define IRDMA_CONTROLLED_QKEY	BIT(31)
 
-#define IRDMA_OP(op) ((u64)(op) << __bf_shf(IRDMA_WQE_OP))
-#define IRDMA_OPS(plain, solicited, bits, wc) \
-	{ { IRDMA_OP(IRDMA_OP_##plain) | (bits), IRDMA_OP(IRDMA_OP_##solicited) | (bits) }, wc }
+#define IRDMA_OP(op, bits)	((u64)IRDMA_OP_##op << __bf_shf(IRDMA_WQE_OP) | (bits))
 
+/* By opcode, the header without and with IB_SEND_SOLICITED, and what the completion says. */
 static const struct {
-	u64 header[2];		/* without and with IB_SEND_SOLICITED */
+	u64 header[2];
 	u8 wc_opcode;
 } irdma_ops[] = {
-	[IB_WR_SEND] = IRDMA_OPS(SEND, SEND_SOLICITED, 0, IB_WC_SEND),
-	[IB_WR_SEND_WITH_IMM] = IRDMA_OPS(SEND, SEND_SOLICITED, IRDMA_WQE_IMMEDIATE, IB_WC_SEND),
-	[IB_WR_SEND_WITH_INV] = IRDMA_OPS(SEND_INV, SEND_SOLICITED_INV, 0, IB_WC_SEND),
-	[IB_WR_RDMA_WRITE] = IRDMA_OPS(WRITE, WRITE_SOLICITED, 0, IB_WC_RDMA_WRITE),
-	[IB_WR_RDMA_WRITE_WITH_IMM] = IRDMA_OPS(WRITE, WRITE_SOLICITED, IRDMA_WQE_IMMEDIATE,
-						IB_WC_RDMA_WRITE),
-	[IB_WR_RDMA_READ] = IRDMA_OPS(READ, READ, 0, IB_WC_RDMA_READ),
-	[IB_WR_RDMA_READ_WITH_INV] = IRDMA_OPS(READ_INV, READ_INV, 0, IB_WC_RDMA_READ),
-	[IB_WR_LOCAL_INV] = IRDMA_OPS(LOCAL_INV, LOCAL_INV, IRDMA_WQE_LOCAL_FENCE, IB_WC_LOCAL_INV),
-	[IB_WR_REG_MR] = IRDMA_OPS(FAST_REG, FAST_REG, IRDMA_WQE_LOCAL_FENCE | IRDMA_WQE_BY_ADDRESS,
-				   IB_WC_REG_MR),
+	[IB_WR_SEND] = { { IRDMA_OP(SEND, 0), IRDMA_OP(SEND_SOLICITED, 0) }, IB_WC_SEND },
+	[IB_WR_SEND_WITH_IMM] = { { IRDMA_OP(SEND, IRDMA_WQE_IMMEDIATE),
+				    IRDMA_OP(SEND_SOLICITED, IRDMA_WQE_IMMEDIATE) }, IB_WC_SEND },
+	[IB_WR_SEND_WITH_INV] = { { IRDMA_OP(SEND_INV, 0), IRDMA_OP(SEND_SOLICITED_INV, 0) },
+				  IB_WC_SEND },
+	[IB_WR_RDMA_WRITE] = { { IRDMA_OP(WRITE, 0), IRDMA_OP(WRITE_SOLICITED, 0) },
+			       IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_WRITE_WITH_IMM] = { { IRDMA_OP(WRITE, IRDMA_WQE_IMMEDIATE),
+					  IRDMA_OP(WRITE_SOLICITED, IRDMA_WQE_IMMEDIATE) },
+					IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_READ] = { { IRDMA_OP(READ, 0), IRDMA_OP(READ, 0) }, IB_WC_RDMA_READ },
+	[IB_WR_RDMA_READ_WITH_INV] = { { IRDMA_OP(READ_INV, 0), IRDMA_OP(READ_INV, 0) },
+				       IB_WC_RDMA_READ },
+	[IB_WR_LOCAL_INV] = { { IRDMA_OP(LOCAL_INV, IRDMA_WQE_LOCAL_FENCE),
+				IRDMA_OP(LOCAL_INV, IRDMA_WQE_LOCAL_FENCE) }, IB_WC_LOCAL_INV },
+	[IB_WR_REG_MR] = { { IRDMA_OP(FAST_REG, IRDMA_WQE_LOCAL_FENCE),
+			     IRDMA_OP(FAST_REG, IRDMA_WQE_LOCAL_FENCE) }, IB_WC_REG_MR },
 };
 
 #define IRDMA_SEND_FLAGS (IB_SEND_FENCE | IB_SEND_SIGNALED)
@@ -135,8 +140,8 @@ static __always_inline u64 irdma_total_length(const struct ib_sge *sge, u32 coun
 
 	if (likely(count == 1))
 		return sge->length;
-	while (count--)
-		length += sge++->length;
+	for (; count; count--, sge++)
+		length += sge->length;
 	return length;
 }
 
@@ -172,7 +177,7 @@ static noinline u32 irdma_pad(struct irdma_wq *sq, u32 position, u32 chunk)
 	for (; position % chunk; position++) {
 		wqe = hca_ring_entry(&sq->ring, struct irdma_wqe, position);
 		memset(wqe, 0, offsetof(struct irdma_wqe, header));
-		irdma_publish(wqe, IRDMA_OP(IRDMA_OP_NOP) | irdma_lap(sq, position));
+		irdma_publish(wqe, IRDMA_OP(NOP, irdma_lap(sq, position)));
 	}
 	return position;
 }
@@ -191,7 +196,8 @@ static noinline void irdma_wipe_ahead(struct irdma_wq *sq, u32 position)
  * the largest size, so the queue's capacity leaves the ring's spare quanta free.
  */
 static __always_inline struct irdma_wqe *irdma_place(enum irdma_gen gen, struct irdma_wq *sq,
-						     struct irdma_slot *slot, u32 quanta, u64 *valid)
+						     struct irdma_slot *slot, u32 quanta,
+						     u64 *valid)
 {
 	u32 position = sq->position, chunk = 0;
 
@@ -298,7 +304,7 @@ static __always_inline int irdma_write_fast_reg(enum irdma_gen gen, struct irdma
 				  FIELD_PREP(IRDMA_FAST_REG_PBLE_HIGH, upper_16_bits(list)));
 	wqe->target = cpu_to_le64(mr->ibmr.length |
 				  FIELD_PREP(IRDMA_FAST_REG_PBLE_LOW, lower_16_bits(list)));
-	header |= FIELD_PREP(IRDMA_WQE_STAG, wr->key) |
+	header |= IRDMA_WQE_BY_ADDRESS | FIELD_PREP(IRDMA_WQE_STAG, wr->key) |
 		  FIELD_PREP(IRDMA_WQE_RIGHTS, irdma_rights(wr->access)) |
 		  FIELD_PREP(IRDMA_LIST_PAGE, irdma_page_code(mr->ibmr.page_size)) |
 		  FIELD_PREP(IRDMA_LIST_KIND, mr->mapped > 1 ? IRDMA_LIST_FLAT : IRDMA_LIST_NONE);

@@ -262,11 +262,12 @@ void irdma_qp_free(struct irdma_qp *qp)
 	hca_table_release(&dev->qps, &qp->entry);
 }
 
-static bool irdma_ring_is_unused(struct ib_umem *umem, size_t offset)
+static bool irdma_ring_is_unused(const struct irdma_buffer *buffer, u32 page)
 {
 	struct irdma_wqe first;
 
-	return !ib_umem_copy_from(&first, umem, offset, sizeof(first)) &&
+	return !ib_umem_copy_from(&first, buffer->pages.umem, page * IRDMA_PAGE_SIZE,
+				  sizeof(first)) &&
 	       !memchr_inv(&first, 0, sizeof(first));
 }
 
@@ -278,9 +279,8 @@ bool irdma_qp_can_rewind(struct irdma_qp *qp)
 {
 	const struct irdma_buffer *buffer = qp->buffer;
 
-	return !buffer ||
-	       (irdma_ring_is_unused(buffer->pages.umem, 0) &&
-		irdma_ring_is_unused(buffer->pages.umem, buffer->layout.sq_pages * IRDMA_PAGE_SIZE));
+	return !buffer || (irdma_ring_is_unused(buffer, 0) &&
+			   irdma_ring_is_unused(buffer, buffer->layout.sq_pages));
 }
 
 static void irdma_wq_rewind(struct irdma_wq *wq, u64 key)

@@ -125,6 +125,8 @@ static enum irdma_ird_code irdma_ird_code(u32 reads)
 /* The parts of a context that never change. */
 static void irdma_context_queues(struct irdma_qp_context *context, const struct irdma_qp *qp)
 {
+	u32 send_cq = to_irdma_cq(qp->ibqp.send_cq)->entry.id;
+	u32 recv_cq = to_irdma_cq(qp->ibqp.recv_cq)->entry.id;
 	u32 pd = irdma_pd_number(qp->ibqp.pd);
 	u64 rights = IRDMA_CTX_READS_IN | IRDMA_CTX_WRITES_IN;
 
@@ -143,8 +145,8 @@ static void irdma_context_queues(struct irdma_qp_context *context, const struct 
 				      FIELD_PREP(IRDMA_CTX_ACK_CREDITS, IRDMA_USUAL_ACK_CREDITS)),
 		.congestion = le64_encode_bits(IRDMA_USUAL_WINDOW, IRDMA_CTX_WINDOW),
 		.retries = le64_encode_bits(IRDMA_USUAL_MIN_TIMEOUT, IRDMA_CTX_MIN_TIMEOUT),
-		.cqs = le64_encode_bits(to_irdma_cq(qp->ibqp.send_cq)->entry.id, IRDMA_CTX_SEND_CQ) |
-		       le64_encode_bits(to_irdma_cq(qp->ibqp.recv_cq)->entry.id, IRDMA_CTX_RECV_CQ),
+		.cqs = cpu_to_le64(FIELD_PREP(IRDMA_CTX_SEND_CQ, send_cq) |
+				   FIELD_PREP(IRDMA_CTX_RECV_CQ, recv_cq)),
 		.rights = cpu_to_le64(rights),
 		.cookie = cpu_to_le64(qp->cookie),
 	};
@@ -412,7 +414,8 @@ static bool irdma_roce_attr_is_ok(const struct irdma_dev *dev, const struct ib_q
 }
 
 /* All but the path. */
-static void irdma_roce_merge(struct irdma_roce_attrs *attrs, const struct ib_qp_attr *attr, int mask)
+static void irdma_roce_merge(struct irdma_roce_attrs *attrs, const struct ib_qp_attr *attr,
+			     int mask)
 {
 	if (mask & IB_QP_PATH_MTU)
 		attrs->mtu = attr->path_mtu;
@@ -513,6 +516,7 @@ static int irdma_roce_change(struct irdma_dev *dev, struct irdma_roce_qp *rqp,
 {
 	struct irdma_qp *qp = &rqp->qp;
 	enum ib_qp_state from = qp->state, to = mask & IB_QP_STATE ? attr->qp_state : from;
+	struct irdma_fault fault;
 
 	if (to > IB_QPS_ERR || !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask))
 		return -EINVAL;
@@ -521,8 +525,11 @@ static int irdma_roce_change(struct irdma_dev *dev, struct irdma_roce_qp *rqp,
 		return irdma_roce_to_reset(dev, rqp);
 	if (to != IB_QPS_ERR)
 		return irdma_roce_advance(dev, rqp, to, attr, mask);
-	if (from != IB_QPS_ERR)
-		return irdma_roce_to_error(dev, rqp, &irdma_no_fault);
+	if (from != IB_QPS_ERR) {
+		/* The caller may have overtaken the handler of an event. */
+		irdma_qp_get_fault(qp, &fault);
+		return irdma_roce_to_error(dev, rqp, &fault);
+	}
 	if (!req->sq_flush && !req->rq_flush)
 		return 0;
 	return irdma_qp_flush_again(qp, req->sq_flush, req->rq_flush);

@@ -74,6 +74,10 @@ void case_send_full(struct pair *pair);
 void case_send_full_mixed(struct pair *pair);
 void case_send_depth(struct pair *pair);
 void case_stale_completions(struct pair *pair);
+void case_laps(struct pair *pair);
+void case_first_error(struct pair *pair);
+void case_reset(struct pair *pair);
+void case_datagram_drain(struct pair *pair);
 void case_datagram(struct pair *pair);
 void case_plain_datagram(struct pair *pair);
 

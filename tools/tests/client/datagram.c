@@ -120,3 +120,15 @@ void case_plain_datagram(struct pair *pair)
 	extras = false;
 	exchange_twice(pair);
 }
+
+/* The core marks the end of any send queue with a write, and gives up if that is refused. */
+void case_datagram_drain(struct pair *pair)
+{
+	struct ib_qp *qp = open_datagram_qp(&pair->a);
+
+	expect(qp);
+	if (!qp)
+		return;
+	ib_drain_qp(qp);
+	ib_destroy_qp(qp);
+}

@@ -34,6 +34,10 @@ static const struct {
 	{ "send_full_mixed", case_send_full_mixed },
 	{ "send_depth", case_send_depth },
 	{ "stale_completions", case_stale_completions },
+	{ "laps", case_laps },
+	{ "first_error", case_first_error },
+	{ "reset", case_reset },
+	{ "datagram_drain", case_datagram_drain, WANT_WORKQUEUE },
 	{ "datagram", case_datagram },
 	{ "plain_datagram", case_plain_datagram },
 };

@@ -259,3 +259,112 @@ void case_stale_completions(struct pair *pair)
 		ib_destroy_qp(qp);
 	}
 }
+
+/*
+ * Writes of every size, some inline, go round a send ring of up to 1,024 units twice.
+ * Only the last of each chain is signalled.
+ */
+void case_laps(struct pair *pair)
+{
+	static struct ib_sge sges[DEPTH][MAX_SGES];
+	static struct ib_rdma_wr chain[DEPTH];
+	struct end *a = &pair->a, *b = &pair->b;
+	u32 round, i, k, count[DEPTH];
+	struct ib_wc wc;
+
+	register_pages(b, 1, b->mr->rkey, ALL_ACCESS);
+	for (round = 0; round < 64 && !failed(); round++) {
+		fill(a, 0, DEPTH * 64, round);
+		for (i = 0; i < DEPTH; i++) {
+			bool inlined = (round + i) % 5 == 0;
+
+			count[i] = 1 + (round + 3 * i) % pair->sges;
+			for (k = 0; k < count[i]; k++) {
+				sges[i][k] = piece(a, 64 * i + 4 * k, 4);
+				if (inlined)
+					sges[i][k].addr = (uintptr_t)a->buffer + 64 * i + 4 * k;
+			}
+			chain[i] = (struct ib_rdma_wr) {
+				.wr = { .next = i + 1 < DEPTH ? &chain[i + 1].wr : NULL,
+					.wr_id = round * DEPTH + i, .opcode = IB_WR_RDMA_WRITE,
+					.sg_list = sges[i], .num_sge = count[i],
+					.send_flags = inlined ? IB_SEND_INLINE : 0 },
+				.remote_addr = b->mr->iova + 64 * i,
+				.rkey = b->mr->rkey,
+			};
+		}
+		chain[DEPTH - 1].wr.send_flags |= IB_SEND_SIGNALED;
+		post(a->qp, &chain[0].wr);
+
+		wc = next(a);
+		expect(!wc.status && wc.wr_id == chain[DEPTH - 1].wr.wr_id);
+		for (i = 0; i < DEPTH; i++)
+			expect(holds(b, 64 * i, 4 * count[i], round + 64 * i));
+	}
+	expect_empty(a);
+}
+
+/* The request at fault gets the error, ahead of the flushes. One that succeeded gets nothing. */
+void case_first_error(struct pair *pair)
+{
+	struct end *a = &pair->a, *b = &pair->b;
+	struct ib_sge sge = piece(a, 0, 64);
+	struct ib_rdma_wr chain[3];
+	u32 i, flushed = 0;
+	struct ib_wc wc;
+
+	register_pages(b, 1, b->mr->rkey, ALL_ACCESS);
+	receive(a->qp, 3, piece(a, 0, PAGE_SIZE));
+	for (i = 0; i < ARRAY_SIZE(chain); i++)
+		chain[i] = (struct ib_rdma_wr) {
+			.wr = { .next = i < 2 ? &chain[i + 1].wr : NULL, .wr_id = i,
+				.opcode = IB_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1 },
+			.remote_addr = b->mr->iova + (i == 1 ? PAGE_SIZE : 0),
+			.rkey = b->mr->rkey,
+		};
+	post(a->qp, &chain[0].wr);
+
+	wc = next(a);
+	expect(wc.status == IB_WC_REM_ACCESS_ERR && wc.wr_id == 1);
+	for (i = 0; i < 2; i++) {
+		wc = next(a);
+		if (expect(wc.status == IB_WC_WR_FLUSH_ERR && wc.wr_id <= 3))
+			flushed |= BIT(wc.wr_id);
+	}
+	expect(flushed == (BIT(2) | BIT(3)));
+	expect_empty(a);
+}
+
+static void reconnect(struct end *end)
+{
+	static const enum ib_qp_state states[] = { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS };
+	struct ib_qp_attr attr;
+	int i, mask;
+
+	for (i = 0; i < ARRAY_SIZE(states); i++) {
+		attr = (struct ib_qp_attr) { .qp_state = states[i] };
+		expect(!rdma_init_qp_attr(end->id, &attr, &mask) &&
+		       !ib_modify_qp(end->qp, &attr, mask));
+	}
+}
+
+/* A reset takes requests and completions away, and the QP then works from the start. */
+void case_reset(struct pair *pair)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
+	struct end *a = &pair->a, *b = &pair->b;
+
+	send_empty(pair, 0);
+	receive(b->qp, 1, piece(b, 0, PAGE_SIZE));
+	expect(!ib_modify_qp(a->qp, &attr, IB_QP_STATE));
+	expect(!ib_modify_qp(b->qp, &attr, IB_QP_STATE));
+	expect_empty(b);
+
+	reconnect(a);
+	reconnect(b);
+	receive(b->qp, 2, piece(b, 0, PAGE_SIZE));
+	expect(!perform(a, &wr).status);
+	expect(next(b).wr_id == 2);
+	expect_empty(b);
+}

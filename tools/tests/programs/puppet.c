@@ -7,11 +7,14 @@
  * answer is the results and then an errno, in decimal.
  */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <inttypes.h>
+#include <linux/udmabuf.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -117,6 +120,27 @@ static int call_map_repeated(void)
 	return give_new(area);
 }
 
+/* Takes a length. Gives the address and the descriptor of a new dma-buf. */
+static int call_dmabuf(void)
+{
+	struct udmabuf_create create = {
+		.memfd = memfd_create("dma-buf", MFD_ALLOW_SEALING), .size = take(),
+	};
+	int device = open("/dev/udmabuf", O_RDWR), fd;
+	void *area;
+
+	if (device < 0 || ftruncate(create.memfd, create.size) ||
+	    fcntl(create.memfd, F_ADD_SEALS, F_SEAL_SHRINK))
+		return errno;
+	fd = ioctl(device, UDMABUF_CREATE, &create);
+	area = mmap(NULL, create.size, PROT_READ | PROT_WRITE, MAP_SHARED, create.memfd, 0);
+	if (fd < 0 || area == MAP_FAILED)
+		return errno;
+	give_new(area);
+	give(fd);
+	return 0;
+}
+
 /* Faults pages in with a stride, so that neighbours get frames that are apart. */
 static int call_scatter(void)
 {
@@ -197,6 +221,7 @@ static const struct call process_calls[] = {
 	{ "setuid", call_setuid },
 	{ "map", call_map },
 	{ "map_repeated", call_map_repeated },
+	{ "dmabuf", call_dmabuf },
 	{ "scatter", call_scatter },
 	{ "protect", call_protect },
 	{ "fill", call_fill },

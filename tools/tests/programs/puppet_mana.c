@@ -7,7 +7,6 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <infiniband/manadv.h>
-#include <linux/udmabuf.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdlib.h>
@@ -275,27 +274,6 @@ static int call_reg_dm(void)
 	return invoke_region(UVERBS_METHOD_DM_MR_REG, attrs, COUNT(attrs), keys);
 }
 
-/* Takes a length. Gives the address and the descriptor of a new dma-buf. */
-static int call_dmabuf(void)
-{
-	struct udmabuf_create create = {
-		.memfd = memfd_create("dma-buf", MFD_ALLOW_SEALING), .size = take(),
-	};
-	int device = open("/dev/udmabuf", O_RDWR), fd;
-	void *area;
-
-	if (device < 0 || ftruncate(create.memfd, create.size) ||
-	    fcntl(create.memfd, F_ADD_SEALS, F_SEAL_SHRINK))
-		return errno;
-	fd = ioctl(device, UDMABUF_CREATE, &create);
-	area = mmap(NULL, create.size, PROT_READ | PROT_WRITE, MAP_SHARED, create.memfd, 0);
-	if (fd < 0 || area == MAP_FAILED)
-		return errno;
-	give_new(area);
-	give(fd);
-	return 0;
-}
-
 static int call_reg_dmabuf(void)
 {
 	uint64_t fd = take(), length = take(), iova = take(), access = take();
@@ -327,7 +305,6 @@ const struct call vendor_calls[] = {
 	{ "alloc_mw", call_alloc_mw },
 	{ "alloc_dm", call_alloc_dm },
 	{ "reg_dm", call_reg_dm },
-	{ "dmabuf", call_dmabuf },
 	{ "reg_dmabuf", call_reg_dmabuf },
 	{}
 };

@@ -45,6 +45,22 @@ struct uverbs_attr_bundle *hca_fake_call(struct kunit *test, struct ib_ucontext 
 const void *hca_fake_reply(struct kunit *test, const struct ib_udata *udata);
 struct vm_area_struct *hca_fake_vma(struct kunit *test, u64 offset, size_t size, vm_flags_t flags);
 
+/* objects.c; what these make lasts until the test ends, and a failure gives an ERR_PTR() */
+struct ib_ucontext *hca_make_context(struct kunit *test, struct ib_device *ibdev,
+				     struct uverbs_attr_bundle *attrs);
+struct ib_pd *hca_make_pd(struct kunit *test, struct ib_device *ibdev, struct ib_udata *udata);
+struct ib_cq *hca_make_cq(struct kunit *test, struct ib_device *ibdev, u32 depth,
+			  unsigned int *events, struct uverbs_attr_bundle *attrs);
+struct ib_qp *hca_make_qp(struct kunit *test, struct ib_pd *pd, struct ib_qp_init_attr *init,
+			  struct ib_udata *udata);
+struct ib_ah *hca_make_ah(struct kunit *test, struct ib_pd *pd, struct rdma_ah_attr attr,
+			  struct ib_udata *udata);
+struct ib_mr *hca_keep_mr(struct kunit *test, struct ib_pd *pd, struct ib_mr *mr);
+void hca_destroy_qp(struct kunit *test, struct ib_qp *qp);
+void hca_destroy_mr(struct kunit *test, struct ib_mr *mr);
+int hca_required_attrs(enum ib_qp_type type, enum ib_qp_state state);
+struct rdma_ah_attr hca_fake_path(struct net_device *netdev);
+
 /* hex.c */
 size_t hca_unhex(struct kunit *test, void *bytes, size_t size, const char *hex);
 void hca_expect_hex(struct kunit *test, const void *bytes, size_t size, const char *hex);

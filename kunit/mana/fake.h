@@ -90,8 +90,6 @@ void mana_fake_expect_doorbell(struct kunit *test, unsigned int index, u32 offse
 struct ib_ucontext *mana_fake_context(struct kunit *test, struct uverbs_attr_bundle *attrs);
 struct ib_pd *mana_fake_pd(struct kunit *test, struct ib_udata *udata);
 struct ib_cq *mana_fake_cq(struct kunit *test, u32 depth, struct uverbs_attr_bundle *attrs);
-struct ib_qp *mana_fake_try_qp(struct kunit *test, struct ib_pd *pd, struct ib_qp_init_attr *init,
-			       struct ib_udata *udata);
 struct ib_mr *mana_fake_fast_mr(struct kunit *test, u32 pages);
 struct mana_fake_qp *mana_fake_qp(struct kunit *test, enum ib_qp_type type, u32 depth, u32 sges);
 int mana_fake_move(struct mana_fake_qp *end, enum ib_qp_state state);

@@ -121,8 +121,7 @@ static int user_qp(struct kunit *test, enum ib_qp_type type, struct ib_cq *cq, c
 {
 	struct ib_qp_init_attr init = { .qp_type = type, .send_cq = cq, .recv_cq = cq };
 	struct uverbs_attr_bundle *attrs = call(test, req, inlen, 16);
-	int err = PTR_ERR_OR_ZERO(mana_fake_try_qp(test, user_pd(test), &init,
-						   &attrs->driver_udata));
+	int err = PTR_ERR_OR_ZERO(hca_make_qp(test, user_pd(test), &init, &attrs->driver_udata));
 
 	if (reply)
 		expect_reply(test, attrs, reply);
@@ -172,11 +171,11 @@ static void each_allocation_of_a_kernel_qp_can_fail(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, cq);
 	for (int nth = 1; nth <= MANA_HW_RC_QUEUES; nth++) {
 		hca_fake.fail_in = nth;
-		KUNIT_EXPECT_EQ(test, PTR_ERR(mana_fake_try_qp(test, mana_fake.pd, &init, NULL)),
+		KUNIT_EXPECT_EQ(test, PTR_ERR(hca_make_qp(test, mana_fake.pd, &init, NULL)),
 				-ENOMEM);
 		KUNIT_EXPECT_EQ(test, hca_fake_held(), held);
 	}
-	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, mana_fake_try_qp(test, mana_fake.pd, &init, NULL));
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, hca_make_qp(test, mana_fake.pd, &init, NULL));
 }
 
 static struct kunit_case user_cases[] = {

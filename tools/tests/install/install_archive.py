@@ -41,6 +41,20 @@ def arm64_headers(series):
     return store.entry(chosen.folder / "arm64", "the arm64 headers", fetch) / "usr/src" / package
 
 
+def arm64_root(series):
+    """The image and the modules that go with those headers, as if installed below a folder."""
+    chosen = kernels.resolve(series)
+    package = f"linux-image-{chosen.release}".replace("-amd64", "-arm64")
+
+    def fetch(folder):
+        with _private_apt("deb", "arm64") as (apt, work):
+            run(*apt, "download", f"{package}={chosen.version}", cwd=work)
+            run("sh", "-c", "dpkg-deb --fsys-tarfile *.deb |"
+                ' tar -x -C "$0" --wildcards "*/vmlinuz-*" "*/ice.ko*"', folder, cwd=work)
+
+    return store.entry(chosen.folder / "arm64-root", "the arm64 kernel", fetch)
+
+
 def rdma_dracut_module():
     """rdma-core's module-setup.sh for dracut. Debian has it only in the source package."""
     def fetch(folder):

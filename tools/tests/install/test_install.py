@@ -158,6 +158,21 @@ def test_changing_the_selection_restores_in_tree_modules(machine):
 
 
 @pytest.mark.long
+def test_a_driver_that_was_left_out_for_want_of_a_file(machine):
+    """As irdma is, where the headers are installed before their kernel."""
+    hide(machine, CHIPSET)
+    machine.run("touch /tmp/no-spare")
+    assert "leaving out spare" in install(machine, "v1", "DRIVERS='erdma spare'")
+    assert machine.version("lpc_ich") == ""
+    assert machine.status()["notes"] == ["leaving out spare: a file has yet to come"]
+
+    machine.run("rm /tmp/no-spare")
+    machine.run(machine.problems()["not-installed"] + f" --kernel {machine.release}")
+    assert machine.version("lpc_ich").startswith("1.0+")
+    machine.run(UNINSTALL)
+
+
+@pytest.mark.long
 def test_plain_dkms_from_a_path_with_a_space(machine):
     """For a kernel that is not running, whose headers go before the removal."""
     hide(machine, CHIPSET)

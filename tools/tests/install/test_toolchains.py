@@ -2,10 +2,10 @@
 """The real drivers under clang, and for arm64. `make check` builds them with gcc for x86-64."""
 
 import pytest
-from install_archive import arm64_headers
+from install_archive import arm64_headers, arm64_root
 from install_trees import configure_for_clang, copy_headers, load_package, make, real_tree, run
 
-from lab import kernels, packages
+from lab import builds, kernels, packages
 
 pytestmark = pytest.mark.long
 
@@ -24,7 +24,7 @@ def build(headers, out, *options):
 
 @pytest.mark.parametrize("series", kernels.SERIES)
 def test_clang(series, tmp_path):
-    headers = configure_for_clang(copy_headers(kernels.headers(series), tmp_path / "headers"))
+    headers = configure_for_clang(copy_headers(builds.kernel(series).headers, tmp_path / "headers"))
     for module in build(headers, tmp_path / "out"):
         comment = run("readelf", "-p", ".comment", module).stdout
         assert "clang" in comment and "GCC" not in comment
@@ -33,6 +33,8 @@ def test_clang(series, tmp_path):
 @pytest.mark.parametrize("series", ["latest", "6.12"])
 def test_arm64(series, tmp_path):
     headers = copy_headers(arm64_headers(series), tmp_path / "headers")
+    # Only the older ice needs its BTF read.
+    root = [] if series == "latest" else [f"KROOT={arm64_root(series)}"]
     for module in build(headers, tmp_path / "out", "ARCH=arm64",
-                        "CROSS_COMPILE=aarch64-linux-gnu-"):
+                        "CROSS_COMPILE=aarch64-linux-gnu-", *root):
         assert "AArch64" in run("readelf", "-h", module).stdout

@@ -13,6 +13,7 @@ ROTATION = ("6.12", "latest", "6.1")
 FEATURES = {
     "iwarp": "iWARP connection manager",
     "roce": "RoCEv2",
+    "gid-table": "table of GIDs in the device",
     "cm": "rdma_cm",
     "ipv6": "IPv6 on its wire",
     "atomics": "atomics",
@@ -96,6 +97,8 @@ _MANA_SETTINGS = {
     "trace-data-path": "off", "command-timeout": "long",
 }
 
+_E810_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-data-path": "off"}
+
 ADAPTERS = {adapter.name: adapter for adapter in (
     Adapter("erdma-iwarp", _ERDMA_FEATURES | _set("iwarp"),
             in_tree_lacks={"latest": _set(), "6.12": _set(),
@@ -104,14 +107,14 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             # 6.1 has no REFLUSH command, so its ib_drain_qp() would wait for ever.
             in_tree_settings={"6.1": {"flush-on-doorbell": "on"}},
             in_tree_violations=_ERDMA_VIOLATIONS),
-    Adapter("erdma-roce", _ERDMA_FEATURES | _set("roce ipv6 kernel-ud ud-immediate"),
+    Adapter("erdma-roce", _ERDMA_FEATURES | _set("roce gid-table ipv6 kernel-ud ud-immediate"),
             in_tree_lacks={"latest": _set(), "6.12": _set("cm kernel-ud")},
             software_peer="rxe",
             settings=_ERDMA_SETTINGS,
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
     Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
-                         "query-qp parent"),
+                         "query-qp parent gid-table"),
             in_tree_lacks={"latest": _set("kernel-rc query-qp"),
                            "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",
@@ -120,4 +123,11 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             one_boot=True,
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
+    Adapter("e810-roce", _set("roce ipv6 cm user-rc user-ud kernel-rc kernel-ud counters "
+                              "disassociate inline solicited global-rkey ud-immediate query-qp "
+                              "parent"),
+            in_tree_lacks={"latest": _set(), "6.12": _set(), "6.1": _set()},
+            software_peer="rxe",
+            one_boot=True,
+            settings=_E810_SETTINGS),
 )}

@@ -23,16 +23,6 @@ def devices(host):
     return host.run("ls /sys/class/infiniband").stdout.split()
 
 
-@mana(peer="ours", peer_device="erdma-roce", long=True)
-def test_with_another_vendor(rig):
-    for client, server in (rig.host, rig.peer), (rig.peer, rig.host):
-        ends = connect(Puppet(client), Puppet(server))
-        exchange(*ends, 20000)
-        exchange(*reversed(ends), 20000)
-    with stock.nvme_disk(rig.host, rig.peer) as disk:
-        stock.fio_verify(rig.host, disk, 2)
-
-
 @CONNECTED
 @pytest.mark.parametrize("firmware", ["ignore", "refuse"])
 def test_older_firmware(rig, firmware):

@@ -31,6 +31,10 @@ class Profile:
     # With a parent: what the log says when the driver needs a reset, and when it has had one
     gives_up: str = ""
     parent_has_reset: str = ""
+    # What it says if the driver has asked for that reset, which then needs no help
+    asks_for_reset: str = "(?!)"
+    # The kinds of object that the driver keeps for later use until it is unbound
+    cached: tuple[str, ...] = ()
     # The commands after whose refusal the parent itself leaves an object in the device
     parent_leaks_after: tuple[str, ...] = ()
     # The violations of taking apart a device that has kept some object
@@ -71,4 +75,18 @@ PROFILES = {
         teardown_violations="object-busy: .*",
         parents_fields=(("ceqe", "cqn"), ("ceqe", "owner"), ("aeqe", "owner")),
         unlimited=("inline-bytes",)),
+    "irdma": Profile(
+        kept_if_refused={"DESTROY_AH": "ahs"},
+        entry_readers={"cqe": "kernel", "cqe_extra": "kernel", "ceqe": "kernel",
+                       "command_eqe": "verbs", "reply": "probe", "aeqe": "events"},
+        phase_fields=("owner",),
+        content_fields=("opcode", "imm_or_key", "length"),
+        events=("qp-fatal", "qp-rq", "qp-access", "cq-error", "other", "completion"),
+        event_targets=("qps", "cqs"),
+        destroy_command="DESTROY_QP", command_vector=0,
+        stale_doorbells={"qps": "doorbell-queue: there is no QP {id}",
+                         "cqs": "doorbell-queue: there is no CQ {id}"},
+        gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
+        asks_for_reset="irdma requests a reset",
+        cached=("arps", "nodes", "qsets", "segments")),
 }

@@ -188,9 +188,15 @@ class Victim:
                                                   if self.parent else 0)
 
     def is_out_of_service(self):
-        """Whether the driver waits for a reset that its parent has not done."""
-        return bool(self.parent) and self.profile.gives_up in self.log()[
-            self._restarted_at:].rpartition(self.profile.parent_has_reset)[2]
+        """Whether the driver waits for a reset that its parent will not do by itself."""
+        def since_reset():
+            return self.log()[self._restarted_at:].rpartition(self.profile.parent_has_reset)[2]
+
+        if not self.parent:
+            return False
+        eventually(since_reset, lambda log: not re.search(self.profile.asks_for_reset, log),
+                   "the parent does not reset")
+        return self.profile.gives_up in since_reset()
 
     def struck(self):
         return sum(fault["struck"] for fault in self.model.command("faults")["faults"])
@@ -244,7 +250,8 @@ class Victim:
         """The model's objects by kind, and the DMA mappings that the IOMMU has told it of."""
         reply = self.model.command("objects")
         return Counter(dma_maps=reply["dma_maps"],
-                       **{kind: len(objects) for kind, objects in reply["objects"].items()})
+                       **{kind: len(objects) for kind, objects in reply["objects"].items()
+                          if kind not in self.profile.cached})
 
     def holdings(self):
         self.do("read", "/proc/sys/vm/stat_refresh")

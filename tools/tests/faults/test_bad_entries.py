@@ -117,7 +117,7 @@ def flood(victim, count):
     objects = victim.objects()
     numbers = {found["id"] for kind in victim.profile.event_targets for found in objects[kind]}
     events = set(itertools.product(victim.profile.events, numbers | {0, 0xfffff}))
-    if victim.parent:
+    if ("ceqe", "cqn") in victim.profile.parents_fields:
         # The parent warns of any other: see test_parent.py.
         cqs = {found["id"] for found in objects["cqs"]}
         events = {(kind, number) for kind, number in events

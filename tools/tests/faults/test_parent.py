@@ -3,11 +3,12 @@
 
 import pytest
 from fault_victim import Load, Victim, on_debug, on_each_kernel
-from test_recovery import KERNEL_CLIENT, assert_nvme_writes_survive
+from test_recovery import KERNEL_CLIENT, assert_nvme_writes_survive, function_reset
 from watching import eventually
 
 # Older Ethernet drivers ignore what the device asks for.
-WITH_EVENTS = dict(only="parent", needs=KERNEL_CLIENT)
+WITH_EVENTS = dict(module="mana_ib", needs=KERNEL_CLIENT)
+ON_ICE = dict(module="irdma", needs=KERNEL_CLIENT)
 
 
 def await_reset(victim):
@@ -24,6 +25,22 @@ def command_timeout(victim):
     victim.model.command("die", how="until-reset")
     assert not victim.attempt("verbs").ok
     assert victim.profile.gives_up in victim.log()
+    await_reset(victim)
+
+
+def critical_error(victim):
+    victim.model.command("event", type="critical-error")
+    await_reset(victim)
+
+
+def core_reset(victim):
+    victim.model.command("event", type="core-reset")
+    await_reset(victim)
+
+
+def silent_firmware(victim):
+    victim.model.command("die", how="until-reset")
+    assert not victim.attempt("verbs").ok
     await_reset(victim)
 
 
@@ -47,6 +64,20 @@ def test_the_parent_resets_under_load(rig, upset):
     survive(rig, upset)
 
 
+@pytest.mark.long
+@on_each_kernel(**ON_ICE)
+@pytest.mark.parametrize("upset", [critical_error, core_reset, silent_firmware, function_reset])
+def test_ice_resets_under_load(rig, upset):
+    survive(rig, upset)
+
+
+@pytest.mark.long
+@on_each_kernel(peer="ours", **ON_ICE)
+@pytest.mark.parametrize("upset", [critical_error, silent_firmware])
+def test_acknowledged_nvme_writes_survive_a_reset_by_ice(rig, upset):
+    assert_nvme_writes_survive(rig, upset)
+
+
 @on_each_kernel(only="parent", needs=KERNEL_CLIENT)
 def test_the_parent_is_bound_again_under_load(rig):
     survive(rig, Victim.restart_parent)
@@ -60,7 +91,7 @@ def test_acknowledged_nvme_writes_survive_the_parents_reset(rig, upset):
 
 
 @pytest.mark.long
-@pytest.mark.rig(kernel="6.12", only="parent", needs="cm")
+@pytest.mark.rig(kernel="6.12", module="mana_ib", needs="cm")
 @pytest.mark.parametrize("execute", [False, True], ids=["dropped", "unanswered"])
 def test_a_destroy_never_completes_and_nobody_resets(rig, execute):
     with Victim(rig) as victim:
@@ -72,7 +103,7 @@ def test_a_destroy_never_completes_and_nobody_resets(rig, execute):
 
 @pytest.mark.long
 @pytest.mark.wrecks
-@pytest.mark.rig(only="parent", needs=KERNEL_CLIENT)
+@pytest.mark.rig(module="mana_ib", needs=KERNEL_CLIENT)
 def test_the_parent_warns_of_an_event_for_no_cq(rig):
     """The splat is wholly the parent's: the event never reaches the RDMA driver."""
     victim = Victim(rig)
@@ -83,7 +114,7 @@ def test_the_parent_warns_of_an_event_for_no_cq(rig):
 
 @pytest.mark.long
 @pytest.mark.wrecks
-@pytest.mark.rig(kernel="6.12", only="parent", needs=KERNEL_CLIENT)
+@pytest.mark.rig(kernel="6.12", module="mana_ib", needs=KERNEL_CLIENT)
 def test_surprise_removal_of_the_parent_under_load(rig):
     """The RDMA device goes first. The parent then takes minutes to give up on its own queues."""
     rig.set(command_timeout="short")
@@ -99,7 +130,7 @@ def test_surprise_removal_of_the_parent_under_load(rig):
 
 @pytest.mark.long
 @pytest.mark.wrecks
-@pytest.mark.rig(kernel="latest", driver="in-tree", only="parent")
+@pytest.mark.rig(kernel="latest", driver="in-tree", module="mana_ib")
 def test_the_parent_crashes_if_a_command_times_out_as_it_leaves(rig):
     """Its reset and its removal both delete the RDMA device. No code of ours is loaded."""
     victim = Victim(rig)

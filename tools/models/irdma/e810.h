@@ -66,6 +66,7 @@ static inline u64 e810_context_bits(const u8 *context, unsigned int low, unsigne
 void e810_signal(u32 cause_reg);
 void e810_signal_other(u32 bits);
 void e810_vector_written(u32 vector, u32 value);
+void e810_other_pending_written(u32 index, u32 value);
 bool e810_vector_serves_rdma(u32 vector);
 void e810_port_cause_written(u32 index, u32 value);
 void e810_rdma_cause_written(u32 index, u32 value);

@@ -46,6 +46,12 @@ void e810_signal_other(u32 bits)
 		e810_signal(E810_OTHER_CAUSE);
 }
 
+/* The Ethernet driver raises a cause itself, to look for time stamps after a reset. */
+void e810_other_pending_written(u32 index, u32 value)
+{
+	e810_signal_other(value);
+}
+
 void port_signal_ceq(u32 ceq)
 {
 	if (ceq < E810_CEQS)

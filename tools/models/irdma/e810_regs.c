@@ -49,7 +49,9 @@ const struct port_reg port_regs[] = {
 	KEPT("MAILBOX_CAUSE", 0x16b280, 1),
 	KEPT("SIDEBAND_CAUSE", 0x16b600, 1),
 	KEPT("OTHER_ENABLED", E810_OTHER_ENABLED, 1),
-	{ .name = "OTHER_PENDING", .offset = E810_OTHER_PENDING, .kind = PORT_REG_CLEARED_BY_READ },
+	{ .name = "OTHER_PENDING", .offset = E810_OTHER_PENDING, .kind = PORT_REG_CLEARED_BY_READ,
+	  .written = e810_other_pending_written },
+	KEPT("TIME_STAMP_CAUSES", 0x16c980, 1),
 
 	/* Queues */
 	ACTS("TX_TAIL", 0x2c0000, E810_QUEUES, e810_tx_tail_written),

@@ -31,7 +31,7 @@ enum port_reg_kind {
  * @count: 0 means 1
  * @kind: how it may be accessed
  * @initial: the first one's value after a reset; the others' is 0
- * @written: Optional. The new value has been stored.
+ * @written: Optional. A plain register has the new value by then; others keep theirs.
  * @serves_rdma: Optional. Whether an access counts as the RDMA driver's.
  */
 struct port_reg {

@@ -98,11 +98,12 @@ void port_regs_write(u64 offset, unsigned int size, u64 value)
 	if (!reg)
 		return;
 	note(reg, offset, true, value);
-	if (reg->kind != PORT_REG_PLAIN) {
+	if (reg->kind == PORT_REG_PLAIN) {
+		port_reg_set(offset, value);
+	} else if (!reg->written) {
 		violation("register-read-only", "a write to %s", reg->name);
 		return;
 	}
-	port_reg_set(offset, value);
 	if (reg->written)
 		reg->written(index_of(reg, offset), value);
 }

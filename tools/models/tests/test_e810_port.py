@@ -190,6 +190,12 @@ def test_the_rdma_drivers_vectors_are_counted_and_lost_apart(ice):
     assert trigger(0) == 0
 
 
+def test_a_write_adds_to_the_pending_causes(ice):
+    for bit in 12, 11:
+        ice.pci.write(hw.OTHER_PENDING, 1 << bit)
+    assert [ice.pci.read(hw.OTHER_PENDING) for _ in range(2)] == [0b11 << 11, 0]
+
+
 def test_link_events_come_once_they_are_asked_for(ice):
     ice.route(hw.ADMIN_CAUSE, 0)
     ice.model.control("event", type="link-down")

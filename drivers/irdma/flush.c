@@ -145,7 +145,7 @@ void irdma_wq_flush_late(struct irdma_wq *wq)
 	spin_unlock(&cq->lock);
 }
 
-/* A queue never goes back, but for a reset. */
+/* A queue never goes back, but in rewind.c. */
 static void irdma_wq_advance(struct irdma_wq *wq, enum irdma_wq_state state, u16 code)
 {
 	spin_lock_irq(&wq->lock);
@@ -190,6 +190,13 @@ int irdma_qp_flush(struct irdma_qp *qp, const struct irdma_fault *fault)
 	/* A QP in error touches no buffer, whatever has become of the command. */
 	irdma_qp_advance(qp, IRDMA_WQ_FLUSHED, fault);
 	return 0;
+}
+
+/* For a kernel QP that the device has stopped, and whose receives are to be kept. */
+void irdma_qp_flush_sends(struct irdma_qp *qp)
+{
+	irdma_wq_advance(&qp->kernel.rq, IRDMA_WQ_STOPPED, IRDMA_FLUSH_PLAIN);
+	irdma_wq_advance(&qp->kernel.sq, IRDMA_WQ_FLUSHED, IRDMA_FLUSH_PLAIN);
 }
 
 /* For what a process has posted to a QP that was flushed before. */

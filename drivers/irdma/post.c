@@ -159,7 +159,8 @@ static noinline void irdma_set_inline(enum irdma_gen gen, struct irdma_wqe *wqe,
 	case IRDMA_GEN2:
 		memcpy(wqe->data, bytes, IRDMA_INLINE_FIRST);
 		for (i = IRDMA_INLINE_FIRST; i < length; i += IRDMA_INLINE_PER_QUANTUM) {
-			quantum = (u8 *)++wqe;
+			wqe++;
+			quantum = (u8 *)wqe;
 			memcpy(quantum, bytes + i, IRDMA_INLINE_PER_QUANTUM);
 			quantum[IRDMA_INLINE_PER_QUANTUM] = valid ? IRDMA_INLINE_VALID : 0;
 		}
@@ -384,10 +385,10 @@ static __always_inline int irdma_send_chain(enum irdma_gen gen, struct irdma_qp 
 		}
 	}
 
-	if (unlikely(sq->state == IRDMA_WQ_FLUSHED))
-		irdma_wq_flush_late(sq);
-	else if (likely(sq->head != first))
+	if (likely(sq->state == IRDMA_WQ_LIVE && sq->head != first))
 		writel(qp->desc.id, qp->kernel.doorbell);
+	else if (sq->state == IRDMA_WQ_FLUSHED)
+		irdma_wq_flush_late(sq);
 	return err;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What every transport does with a QP: its number, its sizes and its memory. */
 
-#include <rdma/ib_umem.h>
-
 #include "common/udata.h"
 #include "trace.h"
 #include "verbs.h"
@@ -141,7 +139,7 @@ static int irdma_wq_alloc(struct irdma_dev *dev, struct irdma_wq *wq, struct ird
 	return irdma_cq_attach(wq);
 }
 
-static u64 irdma_new_cookie(const struct irdma_qp *qp)
+u64 irdma_new_cookie(const struct irdma_qp *qp)
 {
 	static atomic_t serial;
 
@@ -260,59 +258,6 @@ void irdma_qp_free(struct irdma_qp *qp)
 	kvfree(qp->kernel.sq.slots);
 	irdma_dma_free(dev, &qp->host);
 	hca_table_release(&dev->qps, &qp->entry);
-}
-
-static bool irdma_ring_is_unused(const struct irdma_buffer *buffer, u32 page)
-{
-	struct irdma_wqe first;
-
-	return !ib_umem_copy_from(&first, buffer->pages.umem, page * IRDMA_PAGE_SIZE,
-				  sizeof(first)) &&
-	       !memchr_inv(&first, 0, sizeof(first));
-}
-
-/*
- * Providers keep their rings as they are across a reset, while a new QP in the
- * device starts at the beginning. It would carry out the old requests again.
- */
-bool irdma_qp_can_rewind(struct irdma_qp *qp)
-{
-	const struct irdma_buffer *buffer = qp->buffer;
-
-	return !buffer || (irdma_ring_is_unused(buffer, 0) &&
-			   irdma_ring_is_unused(buffer, buffer->layout.sq_pages));
-}
-
-static void irdma_wq_rewind(struct irdma_wq *wq, u64 key)
-{
-	spin_lock_irq(&wq->lock);
-	spin_lock(&wq->cq->lock);
-	wq->key = key;
-	wq->state = IRDMA_WQ_LIVE;
-	wq->code = IRDMA_FLUSH_PLAIN;
-	wq->position = 0;
-	WRITE_ONCE(wq->head, 0);
-	WRITE_ONCE(wq->tail, 0);
-	list_del_init(&wq->flushing);
-	spin_unlock(&wq->cq->lock);
-	memset(wq->ring.entries, 0, wq->ring.size);
-	spin_unlock_irq(&wq->lock);
-}
-
-/* The device has let go of the QP. Its requests and their completions vanish. */
-void irdma_qp_rewind(struct irdma_qp *qp)
-{
-	lockdep_assert_held(&qp->lock);
-	if (!qp->context) {
-		qp->cookie = irdma_new_cookie(qp);
-		irdma_wq_rewind(&qp->kernel.sq, irdma_wq_key(qp->cookie, true));
-		irdma_wq_rewind(&qp->kernel.rq, irdma_wq_key(qp->cookie, false));
-		memset(qp->host.entries, 0, sizeof(struct irdma_qp_host));
-	}
-
-	spin_lock_irq(&qp->fault_lock);
-	qp->faulted = false;
-	spin_unlock_irq(&qp->fault_lock);
 }
 
 /* Clears both structs, and fills in what is the same on every transport. */

@@ -274,12 +274,13 @@ static int irdma_roce_halt(struct irdma_dev *dev, struct irdma_roce_qp *rqp,
 static void irdma_roce_close(struct irdma_dev *dev, struct irdma_roce_qp *rqp)
 {
 	struct irdma_qp *qp = &rqp->qp;
+	bool unused = qp->state == IB_QPS_RESET && qp->hw_state == IRDMA_STATE_INIT;
 
 	if (qp->hw_state == IRDMA_STATE_NONE)
 		return;
 
 	/* No driver is known to destroy a QP that runs, so only a reset can help. */
-	if (irdma_roce_halt(dev, rqp, &irdma_no_fault))
+	if (!unused && irdma_roce_halt(dev, rqp, &irdma_no_fault))
 		irdma_fail(dev, "a QP could not be stopped");
 
 	irdma_flows_lock(dev);
@@ -307,7 +308,6 @@ static int irdma_roce_to_error(struct irdma_dev *dev, struct irdma_roce_qp *rqp,
 	return irdma_qp_flush(&rqp->qp, fault);
 }
 
-/* Nothing leads out of the device's error state, so it gets a new QP of the same number. */
 static int irdma_roce_to_reset(struct irdma_dev *dev, struct irdma_roce_qp *rqp)
 {
 	struct irdma_qp *qp = &rqp->qp;
@@ -329,6 +329,32 @@ static int irdma_roce_to_reset(struct irdma_dev *dev, struct irdma_roce_qp *rqp)
 	return irdma_roce_open(dev, rqp);
 }
 
+/*
+ * The core never replaces its QP 1, nor a receive that has been flushed, so rdma_cm
+ * would be lost with it. To the core, this looks like the loss of some datagrams.
+ */
+static bool irdma_roce_restart_gsi(struct irdma_dev *dev, struct irdma_roce_qp *rqp)
+{
+	struct irdma_roce_attrs attrs = rqp->attrs;
+	struct irdma_qp *qp = &rqp->qp;
+
+	if (qp->ibqp.qp_type != IB_QPT_GSI || qp->state != IB_QPS_RTS ||
+	    irdma_roce_halt(dev, rqp, &irdma_no_fault))
+		return false;
+
+	irdma_qp_flush_sends(qp);
+	irdma_roce_close(dev, rqp);
+	if (irdma_qp_rewind_with_receives(qp) || irdma_roce_open(dev, rqp) ||
+	    irdma_roce_command(dev, qp, IRDMA_STATE_RTR, &attrs, &irdma_no_fault) ||
+	    irdma_roce_command(dev, qp, IRDMA_STATE_RTS, &attrs, &irdma_no_fault))
+		return false;
+
+	rqp->attrs = attrs;
+	irdma_qp_resume(qp);
+	ibdev_warn_ratelimited(&dev->ibdev, "QP 1 had failed, and was started again\n");
+	return true;
+}
+
 static void irdma_roce_fault_work(struct work_struct *work)
 {
 	struct irdma_roce_qp *rqp = container_of(work, struct irdma_roce_qp, qp.fault_work);
@@ -339,7 +365,7 @@ static void irdma_roce_fault_work(struct work_struct *work)
 
 	mutex_lock(&qp->lock);
 	news = irdma_qp_get_fault(qp, &fault) && qp->hw_state != IRDMA_STATE_ERROR &&
-	       qp->state != IB_QPS_ERR;
+	       qp->state != IB_QPS_ERR && !irdma_roce_restart_gsi(dev, rqp);
 	if (news && irdma_roce_to_error(dev, rqp, &fault))
 		ibdev_warn_ratelimited(&dev->ibdev, "QP %u has failed, but was not flushed\n",
 				       qp->desc.id);

@@ -138,7 +138,7 @@ struct irdma_slot {
 
 enum irdma_wq_state {
 	IRDMA_WQ_LIVE,
-	IRDMA_WQ_STOPPED,	/* the QP is in error, and the device is told to flush */
+	IRDMA_WQ_STOPPED,	/* the device takes no requests, but may still complete some */
 	IRDMA_WQ_FLUSHED,	/* the device will complete nothing more: the poller does */
 };
 
@@ -457,13 +457,18 @@ int irdma_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 /* qp.c */
 int irdma_qp_prepare(struct irdma_qp *qp, struct ib_qp_init_attr *attr, u32 abilities,
 		     struct ib_udata *udata);
+u64 irdma_new_cookie(const struct irdma_qp *qp);
 void irdma_qp_isolate(struct irdma_qp *qp);
 void irdma_qp_free(struct irdma_qp *qp);
-bool irdma_qp_can_rewind(struct irdma_qp *qp);
-void irdma_qp_rewind(struct irdma_qp *qp);
 void irdma_qp_query(struct irdma_qp *qp, struct ib_qp_attr *attr, struct ib_qp_init_attr *init);
 void irdma_qp_set_state(struct irdma_qp *qp, enum ib_qp_state state);
 void irdma_qp_report(struct irdma_qp *qp, enum ib_event_type type);
+
+/* rewind.c */
+bool irdma_qp_can_rewind(struct irdma_qp *qp);
+void irdma_qp_rewind(struct irdma_qp *qp);
+int irdma_qp_rewind_with_receives(struct irdma_qp *qp);
+void irdma_qp_resume(struct irdma_qp *qp);
 
 /* flush.c */
 extern const struct irdma_fault irdma_no_fault;
@@ -471,6 +476,7 @@ void irdma_qp_condemn(struct irdma_qp *qp);
 bool irdma_qp_get_fault(struct irdma_qp *qp, struct irdma_fault *fault);
 int irdma_qp_flush(struct irdma_qp *qp, const struct irdma_fault *fault);
 int irdma_qp_flush_again(struct irdma_qp *qp, bool sq, bool rq);
+void irdma_qp_flush_sends(struct irdma_qp *qp);
 void irdma_wq_flush_late(struct irdma_wq *wq);
 
 /* post.c */

@@ -96,7 +96,7 @@ static void the_commands_of_each_transition(struct kunit *test)
 
 	since = irdma_fake.commands;
 	hca_destroy_qp(test, end->ibqp);
-	irdma_fake_expect_history(test, since, "01 02");
+	irdma_fake_expect_history(test, since, "02");
 	KUNIT_EXPECT_EQ(test, end->events, 0);
 }
 
@@ -308,6 +308,55 @@ static void hints_and_strays_stop_no_qp_and_the_aeq_goes_round(struct kunit *tes
 	KUNIT_EXPECT_EQ(test, end->events, 1);
 }
 
+static void qp1_starts_again_with_its_receives(struct kunit *test)
+{
+	struct irdma_fake_qp *end = irdma_fake_qp(test, IB_QPT_GSI, 1);
+	u32 depth = end->cap.max_recv_wr + IRDMA_RQ_SPARE, id;
+	const struct irdma_wqe *wqe;
+	unsigned int since;
+
+	/* The two that stay lie on either side of the ring's end. */
+	for (id = 0; id <= depth; id++) {
+		KUNIT_ASSERT_EQ(test, irdma_fake_recv(end, id), 0);
+		if (id >= depth - 1)
+			continue;
+		irdma_fake_complete(test, end, id, 0, sizeof(struct ib_grh), 0);
+		irdma_fake_expect_wc(test, end, id, IB_WC_SUCCESS);
+	}
+
+	since = irdma_fake.commands;
+	raise(end, IRDMA_AE_QP_FATAL, IRDMA_SOURCE_SQ, 0);
+	irdma_fake_expect_history(test, since, "01 02 00 01 01");
+	KUNIT_EXPECT_EQ(test, irdma_fake_state(end), IB_QPS_RTS);
+	KUNIT_EXPECT_EQ(test, end->events, 0);
+	irdma_fake_expect_no_wc(test, end);
+
+	for (id = 0; id < 2; id++) {
+		wqe = irdma_fake_wqe(test, end->ibqp, false, id);
+		KUNIT_EXPECT_TRUE(test, le64_to_cpu(wqe->header & wqe->first.extent) & IRDMA_VALID);
+		irdma_fake_complete(test, end, id, 0, sizeof(struct ib_grh), 0);
+		irdma_fake_expect_wc(test, end, depth - 1 + id, IB_WC_SUCCESS);
+	}
+	hca_expect_hex(test, irdma_fake_wqe(test, end->ibqp, false, 2), IRDMA_QUANTUM, "");
+
+	since = irdma_fake.sq_doorbells;
+	KUNIT_ASSERT_EQ(test, irdma_fake_send(end, 7, SIGNALLED), 0);
+	KUNIT_EXPECT_EQ(test, irdma_fake.sq_doorbells, since + 1);
+}
+
+static void qp1_is_flushed_if_it_cannot_start_again(struct kunit *test)
+{
+	struct irdma_fake_qp *end = irdma_fake_qp(test, IB_QPT_GSI, 1);
+
+	KUNIT_ASSERT_EQ(test, irdma_fake_recv(end, 1), 0);
+	irdma_fake.refuse = IRDMA_CMD_CREATE_QP;
+	raise(end, IRDMA_AE_QP_FATAL, IRDMA_SOURCE_SQ, 0);
+	KUNIT_EXPECT_EQ(test, irdma_fake_state(end), IB_QPS_ERR);
+	KUNIT_EXPECT_EQ(test, end->events, 1);
+	irdma_fake_expect_wc(test, end, 1, IB_WC_WR_FLUSH_ERR);
+	irdma_fake_expect_no_wc(test, end);
+}
+
 static struct kunit_case qp_cases[] = {
 	KUNIT_CASE(the_context_of_an_rc_qp),
 	KUNIT_CASE(the_context_of_a_ud_qp),
@@ -320,6 +369,8 @@ static struct kunit_case qp_cases[] = {
 	KUNIT_CASE(sends_that_had_finished_are_not_blamed),
 	KUNIT_CASE(requests_after_the_flush_complete_once),
 	KUNIT_CASE(a_refused_flush_still_drains_a_kernel_qp),
+	KUNIT_CASE(qp1_starts_again_with_its_receives),
+	KUNIT_CASE(qp1_is_flushed_if_it_cannot_start_again),
 	KUNIT_CASE(hints_and_strays_stop_no_qp_and_the_aeq_goes_round),
 	{}
 };

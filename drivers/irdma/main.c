@@ -17,14 +17,16 @@
  * @node: in irdma_memos
  * @name: the function's address
  * @qps: the limit that was last put into effect
+ * @next_qp: the number that the last device would have given to its next QP
  * @reset_asked: a probe has found the function running, and asked for a reset
  *
- * Only the function's one binding uses the last two.
+ * Only the function's one binding uses the last three.
  */
 struct irdma_memo {
 	struct list_head node;
 	char name[32];
 	u32 qps;
+	u32 next_qp;
 	bool reset_asked;
 };
 
@@ -183,11 +185,15 @@ int irdma_binding_up(struct irdma_binding *binding, u32 qps)
 	INIT_WORK(&dev->failure, irdma_report_failure);
 	INIT_DELAYED_WORK(&dev->watchdog, irdma_watchdog);
 
-	err = irdma_device_start(dev, qps) ?: irdma_register(dev);
-	if (err) {
-		irdma_free(dev);
-		return err;
-	}
+	err = irdma_device_start(dev, qps);
+	if (err)
+		goto free;
+
+	/* A peer that has not heard of a reset rejects the numbers that it knows as stale. */
+	dev->qps.next = binding->memo->next_qp;
+	err = irdma_register(dev);
+	if (err)
+		goto free;
 
 	binding->memo->qps = dev->caps.qps;
 	binding->most_qps = dev->caps.most_qps;
@@ -195,6 +201,10 @@ int irdma_binding_up(struct irdma_binding *binding, u32 qps)
 	binding->dev = dev;
 	mutex_unlock(&binding->lock);
 	return 0;
+
+free:
+	irdma_free(dev);
+	return err;
 }
 
 void irdma_binding_down(struct irdma_binding *binding)
@@ -208,6 +218,7 @@ void irdma_binding_down(struct irdma_binding *binding)
 
 	if (dev) {
 		irdma_unregister(dev);
+		binding->memo->next_qp = dev->qps.next;
 		irdma_free(dev);
 	}
 }

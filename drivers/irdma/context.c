@@ -63,7 +63,8 @@ int irdma_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.max_hw_sq_chunk = limits->quanta_per_wr,
 		.min_hw_wq_size = limits->min_wq_size,
 		.min_hw_cq_size = limits->min_cqes,
-		.max_hw_cq_size = limits->max_cqes,
+		/* A provider checks a CQ's size first, and then doubles it and pins the ring. */
+		.max_hw_cq_size = limits->max_cqes / 2,
 	};
 	int err = irdma_negotiate(context, udata);
 

@@ -238,6 +238,8 @@ void hca_fake_unpin(struct ib_umem *umem)
 {
 	struct pin *pin = container_of(umem, struct pin, umem);
 
+	if (!umem)
+		return;
 	scoped_guard(spinlock_irqsave, &bus_lock)
 		list_del(&pin->link);
 	kvfree(pin);

@@ -143,7 +143,9 @@ static void which_queues_a_flush_has_found_work_in(struct kunit *test)
 	static const struct {
 		u16 minor;
 		bool sq, rq;
-	} cases[] = { { 0, false, false }, { 1, true, true }, { 2, false, true }, { 3, true, false } };
+	} cases[] = {
+		{ 0, false, false }, { 1, true, true }, { 2, false, true }, { 3, true, false },
+	};
 	struct irdma_flush flush;
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -302,7 +302,8 @@ void irdma_fake_expect_history(struct kunit *test, unsigned int since, const cha
 
 static void set_up(dma_addr_t address)
 {
-	const struct irdma_cmd_setup *setup = address ? hca_fake_bus(address, sizeof(*setup)) : NULL;
+	const struct irdma_cmd_setup *setup = address ? hca_fake_bus(address, sizeof(*setup)) :
+							NULL;
 
 	memset(&HW, 0, sizeof(HW));
 	if (!setup)

@@ -177,6 +177,7 @@ static struct pci_dev *new_function(struct kunit *test)
 /* devlink keeps it for a while after the test. */
 static struct auxiliary_device *new_child(struct kunit *test, struct pci_dev *pdev)
 {
+	static struct device_driver driver = { .name = "fake" };
 	struct auxiliary_device *adev = kzalloc_obj(*adev);
 
 	KUNIT_ASSERT_NOT_NULL(test, adev);
@@ -184,6 +185,7 @@ static struct auxiliary_device *new_child(struct kunit *test, struct pci_dev *pd
 	adev->dev.init_name = "fake.roce.0";
 	adev->dev.parent = &pdev->dev;
 	adev->dev.release = release_child;
+	adev->dev.driver = &driver;
 	KUNIT_ASSERT_EQ(test, auxiliary_device_init(adev), 0);
 	return adev;
 }

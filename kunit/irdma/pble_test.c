@@ -112,7 +112,8 @@ static void a_full_table_gives_nothing_and_loses_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, irdma_pbl_alloc(DEV, &other, IRDMA_MAX_FLAT + 1, true), -ENOMEM);
 
 	for (int round = 0; round < 2; round++) {
-		KUNIT_ASSERT_EQ(test, irdma_pbl_alloc(DEV, &big, IRDMA_FAKE_PBLES - 8000, false), 0);
+		KUNIT_ASSERT_EQ(test, irdma_pbl_alloc(DEV, &big, IRDMA_FAKE_PBLES - 8000, false),
+				0);
 		KUNIT_EXPECT_EQ(test, irdma_pbl_alloc(DEV, &other, 8000, false), -ENOMEM);
 		KUNIT_EXPECT_EQ(test, other.count, 0);
 		irdma_pbl_free(DEV, &big);

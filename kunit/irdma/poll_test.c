@@ -13,8 +13,8 @@ static u32 cq_number(struct irdma_fake_qp *end)
 
 static const struct irdma_cq_shadow *shadow(struct kunit *test)
 {
-	const void *bytes = hca_fake_bus(le64_to_cpu(irdma_fake.last[IRDMA_CMD_CREATE_CQ].cq.shadow),
-					 sizeof(struct irdma_cq_shadow));
+	u64 address = le64_to_cpu(irdma_fake.last[IRDMA_CMD_CREATE_CQ].cq.shadow);
+	const void *bytes = hca_fake_bus(address, sizeof(struct irdma_cq_shadow));
 
 	KUNIT_ASSERT_NOT_NULL(test, bytes);
 	return bytes;

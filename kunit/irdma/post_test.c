@@ -302,7 +302,9 @@ static void a_chain_rings_once_for_what_it_has_posted(struct kunit *test)
 
 static void nops_keep_a_request_within_its_chunk(struct kunit *test)
 {
-	static const struct request seven = { .opcode = IB_WR_SEND, .flags = SIGNALLED, .count = 13 };
+	static const struct request seven = {
+		.opcode = IB_WR_SEND, .flags = SIGNALLED, .count = 13,
+	};
 	struct irdma_fake_qp *end = irdma_fake_qp(test, IB_QPT_RC, IRDMA_GEN2_MAX_SGE);
 
 	KUNIT_ASSERT_EQ(test, post(test, end, &seven), 0);

@@ -30,9 +30,9 @@ static void expect_reply(struct kunit *test, struct uverbs_attr_bundle *attrs, c
 		       attrs->driver_udata.outlen, hex);
 }
 
-/* Derived: the first 64 bytes of the reply, from the limits that the in-tree driver has. */
-#define LIMITS	"00000000 00000000 00000000 05000000 03000000 00000000 00000000 00000000" \
-		"0d000000 0d000000 65000000 00800000 00800000 01000000 ffff0f00 08000200"
+/* Derived: the first 64 bytes of the reply, from the in-tree limits, with the CQ's halved. */
+#define LIMITS	"00000000 00000000 00000000 05000000 03000000 00000000 00100000 00000000" \
+		"0d000000 0d000000 65000000 00800000 00800000 01000000 ffff0700 08000200"
 
 static void context_requests(struct kunit *test)
 {
@@ -62,27 +62,31 @@ static void context_requests(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct uverbs_attr_bundle *attrs;
 		u8 request[24];
+		int err;
 
 		hca_unhex(test, request, sizeof(request), cases[i].request);
 		attrs = hca_fake_call(test, NULL, request, cases[i].inlen, cases[i].outlen);
-		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR_OR_ZERO(hca_make_context(test, irdma_fake.pd->device,
-									   attrs)),
-				    cases[i].err, "case %d", i);
+		err = PTR_ERR_OR_ZERO(hca_make_context(test, irdma_fake.pd->device, attrs));
+		KUNIT_EXPECT_EQ_MSG(test, err, cases[i].err, "case %d", i);
 		if (cases[i].reply)
 			expect_reply(test, attrs, cases[i].reply);
 	}
 }
 
+static int map(struct kunit *test, struct ib_ucontext *context, u64 offset, size_t size)
+{
+	return IRDMA_VERBS_OPS.mmap(context, hca_fake_vma(test, offset, size,
+							  VM_WRITE | VM_READ | VM_SHARED));
+}
+
 static void only_the_doorbell_page_can_be_mapped(struct kunit *test)
 {
 	struct ib_ucontext *context = open_context(test, 0);
-	vm_flags_t flags = VM_WRITE | VM_READ | VM_SHARED;
 
-	KUNIT_EXPECT_EQ(test, IRDMA_VERBS_OPS.mmap(context, hca_fake_vma(test, 0, SZ_4K, flags)), 0);
+	KUNIT_EXPECT_EQ(test, map(test, context, SZ_4K, SZ_4K), 0);
 	KUNIT_EXPECT_EQ(test, hca_fake.mapped_pfn, PHYS_PFN(IRDMA_FAKE_BAR + 0x7f0000));
-	KUNIT_EXPECT_LT(test, IRDMA_VERBS_OPS.mmap(context, hca_fake_vma(test, 0, SZ_8K, flags)), 0);
-	KUNIT_EXPECT_LT(test, IRDMA_VERBS_OPS.mmap(context, hca_fake_vma(test, SZ_4K, SZ_4K, flags)),
-			0);
+	KUNIT_EXPECT_LT(test, map(test, context, SZ_4K, SZ_8K), 0);
+	KUNIT_EXPECT_LT(test, map(test, context, 0, SZ_4K), 0);
 }
 
 static void pd_and_ah_replies(struct kunit *test)
@@ -101,17 +105,19 @@ static void pd_and_ah_replies(struct kunit *test)
 	/* Equal handles share a number, but only within a PD. */
 	for (int i = 0; i < 3; i++) {
 		attrs = call(test, NULL, 0, 8 + 8 * i);
-		KUNIT_EXPECT_NOT_ERR_OR_NULL(test, hca_make_ah(test, i < 2 ? pd : irdma_fake.pd, path,
-							       &attrs->driver_udata));
+		KUNIT_EXPECT_NOT_ERR_OR_NULL(test, hca_make_ah(test, i < 2 ? pd : irdma_fake.pd,
+							       path, &attrs->driver_udata));
 		expect_reply(test, attrs, i < 2 ? "01" : "02");
 	}
 }
 
 static struct ib_mr *reg(struct kunit *test, u64 address, u64 length, const void *req, size_t inlen)
 {
+	struct ib_udata *udata = &call(test, req, inlen, 0)->driver_udata;
+
 	return hca_keep_mr(test, irdma_fake.pd,
 			   IRDMA_VERBS_OPS.reg_user_mr(irdma_fake.pd, address, length, address, 0,
-						       NULL, &call(test, req, inlen, 0)->driver_udata));
+						       NULL, udata));
 }
 
 static void region_requests(struct kunit *test)
@@ -164,7 +170,8 @@ static struct ib_mr *offer(struct kunit *test, u64 address, u64 length,
 
 static void offer_cq(struct kunit *test, u64 address, u16 pages)
 {
-	offer(test, address, pages * SZ_4K, (struct irdma_mem_reg_req) { IRDMA_MEMREG_TYPE_CQ, pages });
+	offer(test, address, pages * SZ_4K,
+	      (struct irdma_mem_reg_req) { IRDMA_MEMREG_TYPE_CQ, pages });
 }
 
 /* Its ring has two pages, which hold 256 slots. */
@@ -280,7 +287,8 @@ static void qp_requests(struct kunit *test)
 
 	context = irdma_fake_context(test, qp);
 	KUNIT_EXPECT_EQ(test, le64_to_cpu(context->cookie), 0x1122334455667788);
-	KUNIT_EXPECT_EQ(test, irdma_fake_pble(le64_to_cpu(context->sq)), hca_fake_user_bus(RING(3)));
+	KUNIT_EXPECT_EQ(test, irdma_fake_pble(le64_to_cpu(context->sq)),
+			hca_fake_user_bus(RING(3)));
 	KUNIT_EXPECT_EQ(test, irdma_fake_pble(le64_to_cpu(context->rq)),
 			hca_fake_user_bus(RING(3) + 4 * SZ_4K));
 	KUNIT_EXPECT_EQ(test, le64_to_cpu(irdma_fake.last[IRDMA_CMD_CREATE_QP].qp.shadow),
@@ -293,8 +301,9 @@ static void qp_requests(struct kunit *test)
 static void an_older_provider_sends_the_sizes_of_its_rings(struct kunit *test)
 {
 	open_context(test, 0);
-	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, user_qp(test, (struct ib_qp_cap) { 256, 128, 1, 1 }, 16, 24,
-						   "..000000 00010000 80000000 00000000 00000000 07"));
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test,
+				     user_qp(test, (struct ib_qp_cap) { 256, 128, 1, 1 }, 16, 24,
+					     "..000000 00010000 80000000 00000000 00000000 07"));
 	KUNIT_EXPECT_EQ(test, PTR_ERR(user_qp(test, (struct ib_qp_cap) { 200, 128, 1, 1 }, 16, 24,
 					      NULL)), -EINVAL);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(user_qp(test, small, 16, 24, NULL)), -EINVAL);

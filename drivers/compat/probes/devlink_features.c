@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <net/devlink.h>
 
-static_assert(sizeof(&devlink_set_features));
+static_assert(__same_type(devlink_set_features(NULL, 0), void));

@@ -30,6 +30,7 @@ FEATURES = {
     "query-qp": "query of a QP's state",
     "reset": "reset or PCI error handling for the RDMA driver: its parent owns the function",
     "own-function": "PCI function and command interrupt apart from its parent's",
+    "registers": "registers for the RDMA driver",
     "parent": "Ethernet driver underneath",
 }
 
@@ -83,7 +84,7 @@ def _set(names: str = "") -> frozenset[str]:
 
 
 _ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
-                       "solicited global-rkey query-qp reset own-function")
+                       "solicited global-rkey query-qp reset own-function registers")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
@@ -125,9 +126,11 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             settings=_MANA_SETTINGS),
     Adapter("e810-roce", _set("roce ipv6 cm user-rc user-ud kernel-rc kernel-ud counters "
                               "disassociate inline solicited global-rkey ud-immediate query-qp "
-                              "parent"),
+                              "parent registers"),
             in_tree_lacks={"latest": _set(), "6.12": _set(), "6.1": _set()},
             software_peer="rxe",
             one_boot=True,
-            settings=_E810_SETTINGS),
+            settings=_E810_SETTINGS,
+            in_tree_violations={r"command-field: the number of slots is \d{7}, outside":
+                                "It doubles a CQ's size after checking it."}),
 )}

@@ -33,6 +33,19 @@ DROP_IN = {
                    "A CQ can serve many QPs, so a QP's depth is not its limit."),
         Difference(r"devinfo max_mw: 0 -> \d+", "Windows can be allocated."),
     ),
+    "irdma": (
+        Difference(r"aliases: .* -> i40iw auxiliary:ice.roce",
+                   "It drives the E810 with RoCEv2 alone."),
+        Difference(r"devinfo device_cap_flags(_ex)?: 0x0*221000 -> 0x0*201000"
+                   r"|devinfo device_cap_flags MEM_WINDOW:  -> None"
+                   r'|rdma dev caps: \[(.*)"MEM_WINDOW", (.*)\] -> \[\2\3\]',
+                   "There are no memory windows."),
+        Difference(r"devinfo max_(qp|cq|mr|ah|mcast_grp|total_mcast_qp_attach): \d+ -> \d+",
+                   "These follow max_qps."),
+        Difference(r"devinfo max_cqe: \d+ -> 524286", "No larger CQ can be made."),
+        Difference(r"devinfo port_lid: 1 -> 0|file infiniband/\w+/ports/1/lid: 0x1 -> 0x0",
+                   "RoCE has no LIDs."),
+    ),
 }
 
 # Lines are "TYPE NAME FIELD=VALUE...", for what only our driver sends.
@@ -42,6 +55,13 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
         Difference(r"command CREATE_PD device=0 flags=3 .*",
                    "A kernel client's PD allows fast registration."),
     ),
+    "irdma": (
+        Difference(r"command COMMIT_FPM .* qps=4096 .*"
+                   r"|command (CREATE|DESTROY)_(AEQ .* slots=12288|CEQ .* slots=8192)",
+                   "The tables and event queues are sized for max_qps."),
+        Difference(r"register-write CEQ_CAUSE value=6148",
+                   "Removal turns off the first CEQ's interrupt too, as in-tree does for others."),
+    ),
 }
 
 # Fields that follow from where the kernel has put a process's pages, as {lines: fields}
@@ -50,6 +70,7 @@ PLACEMENT = {
               r"(page_order|pages|level)"},
     "mana_ib": {r"CREATE_REGION .*length=(32768|65536|65552|131072|131088) ":
                 r"(page_order|count|pages)"},
+    "irdma": {r"_QP .*privileged=0": "listed"},
 }
 
 

@@ -40,9 +40,8 @@ def vocabulary(rig, driver):
 @pytest.mark.rig(driver="in-tree", peer="in-tree", needs="cm counters")
 def test_same_vocabulary(rig):
     ours, theirs = vocabulary(rig, "ours"), vocabulary(rig, "in-tree")
-    # Under a parent, a driver has no registers of its own.
     assert {line.split()[0] for line in ours} == {
         kind for kind in SENT_BY_DRIVER
-        if "parent" not in rig.adapter.features or not kind.startswith("register")}
+        if "registers" in rig.adapter.features or not kind.startswith("register")}
     differences.check(ours - theirs, differences.CONFORMANCE.get(rig.adapter.module, ()),
                       rig.plan)

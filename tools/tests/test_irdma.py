@@ -60,6 +60,11 @@ def pinned_pages(host):
     return int(pins["acquired"]) - int(pins["released"])
 
 
+def quarantined(host):
+    """How many buffers are kept. Each holds the module, as the driver does."""
+    return int(host.run("cat /sys/module/hca_common/refcnt").stdout) - 1
+
+
 @contextlib.contextmanager
 def one_reset(host):
     """The block causes exactly one, after which the port is active again."""
@@ -109,9 +114,8 @@ def test_the_tables_take_a_quarter_of_in_trees_and_all_go_back(rig):
     assert 0 < 4 * len(objects(host, "segments")) <= in_tree
 
     unbind, bind = adapter_binding(host)
-    log = Log(host)
     host.run(unbind)
-    assert not driver_objects(host) and "keeping" not in log.text()
+    assert not driver_objects(host) and not quarantined(host)
     host.run(bind)
     host.wait_for_port()
 
@@ -248,7 +252,7 @@ def test_an_idle_driver_holds_the_reset_back(rig, waker):
     if waker == "bind":
         unbind, bind = adapter_binding(host)
         host.run(unbind)
-        assert "keeping" in log.text()
+        assert quarantined(host)
     assert resets(host) == before and "requests a reset" not in log.text()
 
     with one_reset(host):
@@ -258,8 +262,7 @@ def test_an_idle_driver_holds_the_reset_back(rig, waker):
             with pytest.raises(OSError) as refusal:
                 Puppet(host).create_cq(16, 0)
             assert refusal.value.errno == errno.ENODEV
-    # Only quarantined memory holds the module, besides the driver.
-    assert host.run("cat /sys/module/hca_common/refcnt").stdout == "1\n"
+    assert not quarantined(host)
     exchange(*pair(rig))
 
 
@@ -285,11 +288,26 @@ def test_an_event_that_comes_after_its_cq_has_gone(rig):
     for own, other in (doomed, first), (survivor, second):
         own.puppet.arm(own.cq, 0)
         exchange(own, other)
-    doomed.puppet.exit()
+    # Its process cannot end: rdma_cm may wait for an event of QP 1's.
+    doomed.puppet.destroy_qp(doomed.qp)
+    doomed.puppet.destroy_cq(doomed.cq)
     assert host.model.command("event", type="release-completions")["posted"] >= 2
     survivor.puppet.cq_event(survivor.cq, 60_000)
     with pytest.raises(OSError):
         survivor.puppet.cq_event(survivor.cq, GLANCE_MS)
+
+
+@CONNECTED
+def test_rdma_cm_outlives_a_failure_of_qp1(rig):
+    host, before = rig.host, resets(rig.host)
+    established = pair(rig)
+    for _ in range(2):
+        log = Log(host)
+        host.model.command("event", type="qp-fatal", queue=1)
+        log.wait("QP 1 had failed, and was started again")
+        exchange(*pair(rig))
+    exchange(*established)
+    assert resets(host) == before
 
 
 @irdma()
@@ -351,8 +369,9 @@ def test_a_connection_inside_a_vlan(rig):
         process.host.run("ip link delete tagged")
 
 
-@CONNECTED
+@irdma(peer="ours", host={"cpus": 2})
 def test_a_connection_moves_with_its_traffic_class(rig):
+    """ice needs a queue for each class, and has one for each CPU."""
     host = rig.host
 
     def assign(settings):

@@ -137,7 +137,8 @@ def test_an_event_that_outlives_its_cq(rig):
         own.puppet.arm(own.cq)
         exchange(own, far)
     taken = numbers() - before
-    doomed.exit()
+    doomed.destroy_qp(ends[0].qp)
+    doomed.destroy_cq(ends[0].cq)
     freed, = taken - numbers()
 
     for _ in range(256):

@@ -217,7 +217,10 @@ def test_multicast(rig):
         return lambda end, sink: (end.completion().length == GRH + source.length and
                                   end.puppet.matching(sink.addr + GRH, 500, seed) == 500)
 
-    for seed, (group, ipv6) in enumerate([("::ffff:239.1.2.3", False), ("ff0e::1:2:3", True)]):
+    for seed, (group, ipv6, mac) in enumerate([("::ffff:239.1.2.3", False, "01:00:5e:01:02:03"),
+                                               ("ff0e::1:2:3", True, "33:33:00:02:00:03")]):
+        # The port must take the group's frames, which rdma_cm would see to.
+        rig.peer.run(f"ip maddress add {mac} dev $HCA_NETDEV")
         handle = near.create_ah(near.source(ipv6), group)
         for end, sink in zip(members, sinks):
             end.puppet.membership(end.qp, group, True)
@@ -228,6 +231,7 @@ def test_multicast(rig):
         far.membership(members[1].qp, group, False)
         assert all(map(reached(handle, 20 + seed), members[::2], sinks[::2]))
         assert is_silent(members[1])
+        rig.peer.run(f"ip maddress delete {mac} dev $HCA_NETDEV")
 
     # A process that ends leaves its groups.
     assert len(objects(rig.peer, "groups")) == 2

@@ -2,7 +2,7 @@
 """Loading, unbinding, and losing the network interface."""
 
 import pytest
-from puppet import Async, Cm, Puppet, exchange, pair
+from puppet import Async, Cm, Op, Puppet, exchange, pair
 from watching import adapter_path, becomes, binding, driver_binding, driver_objects
 
 
@@ -42,9 +42,12 @@ def test_unbind_with_open_contexts(rig):
     rig.host.run(bind)
     rig.host.wait_for_port()
     exchange(*reversed(pair(rig)))
-    doorbells = rig.host.model.command("counters")["counters"]["doorbells"]["rq"]
+    doorbells = rig.host.model.command("counters")["counters"]["doorbells"].get("rq")
     own.receive(sink)
-    assert rig.host.model.command("counters")["counters"]["doorbells"]["rq"] == doorbells
+    if doorbells is None:
+        # Receives have none here. That of a QP that has gone is a violation.
+        own.post(Op.SEND, sink)
+    assert rig.host.model.command("counters")["counters"]["doorbells"].get("rq") == doorbells
     own.puppet.exit()
 
 

@@ -43,6 +43,8 @@ class Profile:
     parents_fields: tuple[tuple[str, str], ...] = ()
     # The cases of programs/limits.c that are no error, since the device has no such limit
     unlimited: tuple[str, ...] = ()
+    # Those whose memory the provider registers by a verb of its own, before the one that fails
+    registered_first: tuple[str, ...] = ()
 
 
 # By the name of the driver's module
@@ -88,5 +90,6 @@ PROFILES = {
                          "cqs": "doorbell-queue: there is no CQ {id}"},
         gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
         asks_for_reset="irdma requests a reset",
+        registered_first=("cq-vector",),
         cached=("arps", "nodes", "qsets", "segments")),
 }

@@ -4,6 +4,7 @@
  * stock provider sends, a request gets past the core and carries the driver's own
  * data, although nothing here knows any vendor's layouts.
  */
+#define _GNU_SOURCE
 #include <err.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -12,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
@@ -77,10 +79,16 @@ static void damage_bytes(void *bytes, size_t size)
 	memcpy(bytes + at, &value, width);
 }
 
-/* Only the kernel knows which attributes are addresses, but ours are told by their size. */
-static bool is_buffer(const struct ib_uverbs_attr *attr)
+/*
+ * Only the kernel knows which attributes are addresses, but ours are told by their size.
+ * A value can look like one where a provider has left bytes uninitialised.
+ */
+static bool copy_if_buffer(const struct ib_uverbs_attr *attr, unsigned char *slot)
 {
-	return attr->len && attr->data >> 40 && !(attr->data >> 47);
+	struct iovec from = { (void *)(uintptr_t)attr->data, attr->len }, to = { slot, attr->len };
+
+	return attr->len && attr->data >> 40 && !(attr->data >> 47) &&
+	       process_vm_readv(getpid(), &to, 1, &from, 1, 0) == attr->len;
 }
 
 static void damage_attr(struct ib_uverbs_attr *attr, unsigned char *slot)
@@ -124,9 +132,8 @@ static void send_copy(int fd, const struct ib_uverbs_ioctl_hdr *request)
 	for (i = 0; i < copy->num_attrs; i++) {
 		struct ib_uverbs_attr *attr = &copy->attrs[i];
 
-		if (is_buffer(attr))
-			attr->data = (uintptr_t)memcpy(arena + i * SLOT,
-						       (void *)(uintptr_t)attr->data, attr->len);
+		if (copy_if_buffer(attr, arena + i * SLOT))
+			attr->data = (uintptr_t)arena + i * SLOT;
 	}
 	do {
 		i = below(copy->num_attrs);

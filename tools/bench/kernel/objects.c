@@ -2,6 +2,8 @@
 /* The control path: making and destroying one more object while others of its kind exist. */
 
 #include <linux/mman.h>
+#include <rdma/irdma-abi.h>
+#include <rdma/uverbs_ioctl.h>
 
 #include "bench.h"
 
@@ -47,10 +49,33 @@ static int object_map_buffer(size_t size)
 	return 0;
 }
 
+/* The in-tree irdma crashes without a provider's request. One of zeros asks for a plain region. */
+static struct ib_mr *object_create_irdma_mr(size_t size, int access)
+{
+	struct uverbs_attr_bundle call = { .driver_udata = {
+		.inbuf = (void __user *)objects.buffer + sizeof(u64),
+		.inlen = sizeof(struct irdma_mem_reg_req),
+	} };
+	struct ib_pd *pd = bench_port.pd;
+	struct ib_mr *mr;
+
+	mr = pd->device->ops.reg_user_mr(pd, objects.buffer, size, objects.buffer, access, NULL,
+					 &call.driver_udata);
+	if (!IS_ERR(mr)) {
+		mr->device = pd->device;
+		mr->pd = pd;
+		atomic_inc(&pd->usecnt);
+	}
+	return mr;
+}
+
 static void *object_create_mr(const struct object_kind *kind)
 {
-	return ib_reg_user_mr(bench_port.pd, objects.buffer, kind->size, objects.buffer,
-			      IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE);
+	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
+
+	if (bench_port.device->ops.driver_id == RDMA_DRIVER_IRDMA)
+		return object_create_irdma_mr(kind->size, access);
+	return ib_reg_user_mr(bench_port.pd, objects.buffer, kind->size, objects.buffer, access);
 }
 
 static void object_destroy_mr(void *mr)

@@ -18,6 +18,8 @@ class Difference:
     only: str = ""
 
 
+_BEFORE_7 = "6.12 6.1"
+
 # Lines are "NAME: IN-TREE'S VALUE -> OURS", with None for what is absent.
 DROP_IN = {
     "erdma": (
@@ -45,6 +47,13 @@ DROP_IN = {
         Difference(r"devinfo max_cqe: \d+ -> 524286", "No larger CQ can be made."),
         Difference(r"devinfo port_lid: 1 -> 0|file infiniband/\w+/ports/1/lid: 0x1 -> 0x0",
                    "RoCE has no LIDs."),
+        Difference(r"devinfo max_mw: \d+ -> 0", "There are no memory windows.", series=_BEFORE_7),
+        Difference(r"devinfo (completion timestamp_mask|xrc_odp_caps).*(1ffff|not supported).*",
+                   "The chip has no time stamps in completions.", series=_BEFORE_7),
+        Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0"
+                   r"|(mode|file) \S+/hw_counters/(iw|tcp)\w+: \S+ -> None"
+                   r"|(mode|file) \S+/hw_counters/(In|Out|Rdma|Retrans)\w+: None -> \S+",
+                   "Interrupts and counters have their later names.", series="6.1"),
     ),
 }
 
@@ -61,6 +70,11 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
                    "The tables and event queues are sized for max_qps."),
         Difference(r"register-write CEQ_CAUSE value=6148",
                    "Removal turns off the first CEQ's interrupt too, as in-tree does for others."),
+        Difference(r"command (CREATE|MODIFY)_QP .* bind=0 .*", "There are no memory windows.",
+                   series=_BEFORE_7),
+        Difference(r"command QUERY_FEATURES bytes=272", "It asks as 7.3 does.", series=_BEFORE_7),
+        Difference(r"command (CREATE|DESTROY)_CQ .* slots=(516|1284|2050)\b.*",
+                   "A kernel CQ has the spare slots that 7.3 gives it.", series=_BEFORE_7),
     ),
 }
 

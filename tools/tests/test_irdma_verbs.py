@@ -194,6 +194,8 @@ def test_reregistration(rig):
 
 @IRDMA
 def test_dma_buf(rig):
+    if rig.plan.series == "6.1":
+        pytest.skip("Debian's Linux 6.1 has no udmabuf to export a buffer")
     own, other = IrdmaPuppet(rig.host).loop()
     addr, descriptor = own.puppet.dmabuf(8 * PAGE)
     region = Region(addr, 8 * PAGE, 1 << 32,

@@ -103,7 +103,7 @@ struct irdma_flow {
 
 /**
  * struct irdma_event - an asynchronous event of a QP; the device chose every value
- * @context: the cookie of the QP's context, which tells a late event from a new one
+ * @context: the cookie of the QP's context
  * @code: what happened
  * @wqe: the index of the entry at fault, if @source names a work queue
  * @source: which part of the QP it happened to

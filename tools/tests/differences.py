@@ -50,10 +50,11 @@ DROP_IN = {
         Difference(r"devinfo max_mw: \d+ -> 0", "There are no memory windows.", series=_BEFORE_7),
         Difference(r"devinfo (completion timestamp_mask|xrc_odp_caps).*(1ffff|not supported).*",
                    "The chip has no time stamps in completions.", series=_BEFORE_7),
-        Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0"
-                   r"|(mode|file) \S+/hw_counters/(iw|tcp)\w+: \S+ -> None"
+        Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0",
+                   "Interrupts have their later names.", series="6.1"),
+        Difference(r"(mode|file) \S+/hw_counters/(iw|tcp)\w+: \S+ -> None"
                    r"|(mode|file) \S+/hw_counters/(In|Out|Rdma|Retrans)\w+: None -> \S+",
-                   "Interrupts and counters have their later names.", series="6.1"),
+                   "Counters have their later names.", series=_BEFORE_7),
     ),
 }
 
@@ -84,7 +85,7 @@ PLACEMENT = {
               r"(page_order|pages|level)"},
     "mana_ib": {r"CREATE_REGION .*length=(32768|65536|65552|131072|131088) ":
                 r"(page_order|count|pages)"},
-    "irdma": {r"_QP .*privileged=0": "listed"},
+    "irdma": {r"_QP .*privileged=0": "listed", r"_CQ .*slots=4098 ": "(list_kind|listed)"},
 }
 
 

@@ -155,6 +155,8 @@ static noinline void irdma_set_inline(enum irdma_gen gen, struct irdma_wqe *wqe,
 	for (i = 0; i < wr->num_sge; next += wr->sg_list[i++].length)
 		memcpy(next, (const void *)(uintptr_t)wr->sg_list[i].addr, wr->sg_list[i].length);
 
+	/* No more gets here, but clang cannot know that, and warns of a read past the end. */
+	length = min_t(u32, length, sizeof(bytes));
 	switch (gen) {
 	case IRDMA_GEN2:
 		memcpy(wqe->data, bytes, IRDMA_INLINE_FIRST);

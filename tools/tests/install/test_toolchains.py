@@ -24,7 +24,11 @@ def build(headers, out, *options):
 
 @pytest.mark.parametrize("series", kernels.SERIES)
 def test_clang(series, tmp_path):
-    headers = configure_for_clang(copy_headers(builds.kernel(series).headers, tmp_path / "headers"))
+    original = builds.kernel(series).headers
+    headers = configure_for_clang(copy_headers(original, tmp_path / "headers"))
+    # The copy lacks it, and irdma takes the layout of an older ice from its BTF.
+    if (original / "vmlinux").exists():
+        (headers / "vmlinux").symlink_to(original / "vmlinux")
     for module in build(headers, tmp_path / "out"):
         comment = run("readelf", "-p", ".comment", module).stdout
         assert "clang" in comment and "GCC" not in comment

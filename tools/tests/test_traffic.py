@@ -17,6 +17,12 @@ def rigs(*pairs, **wish):
     return decorate
 
 
+def need_two_channels(rig):
+    if rig.plan.rdma_core == "44":
+        pytest.skip("Debian 12's ib_send_lat -e takes a receive's event for a send's, "
+                    "with the in-tree driver too")
+
+
 REFERENCE = ("in-tree", "in-tree")
 OURS = ("ours", "ours")
 MIXED = (("ours", "in-tree"), ("ours", "software"))
@@ -58,6 +64,8 @@ def test_connecting_without_rdma_cm(rig, ipv6):
                                   "ib_read_bw -e"], ids=lambda tool: tool.replace(" ", ""))
 def test_perftest(rig, tool):
     """Writes have no event-driven mode. On iWARP, "ib_send_bw -e" can sleep through a credit."""
+    if tool == "ib_send_lat -e":
+        need_two_channels(rig)
     stock.perftest(rig.host, rig.peer, tool)
 
 
@@ -72,6 +80,8 @@ def test_perftest_atomics(rig, options):
 @rigs(OURS, needs="user-ud")
 @pytest.mark.parametrize("events", ["", "-e"], ids=["polled", "events"])
 def test_perftest_datagrams(rig, events):
+    if events:
+        need_two_channels(rig)
     stock.perftest(rig.host, rig.peer, "ib_send_lat", f"-c UD -s 512 {events}")
 
 

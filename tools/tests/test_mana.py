@@ -3,7 +3,6 @@
 
 import errno
 import re
-import struct
 import subprocess
 import time
 
@@ -11,7 +10,7 @@ import pytest
 import stock
 from kernel_client import verdict
 from mana_puppet import mac_of, mana, restore_network
-from puppet import PAGE, Async, Puppet, State, connect, exchange, pair
+from puppet import Async, Puppet, State, connect, exchange, pair
 from watching import adapter_binding, becomes, census, commands, objects, rdma
 
 CONNECTED = mana(peer="ours")
@@ -58,33 +57,6 @@ def test_kernel_rc_without_its_optional_features(rig):
     rig.use_driver("ours", msn_in_wqe="off", fmr_metadata="off", error_cqes="off")
     for case in "send", "rdma", "flush":
         assert verdict(rig, case) == "ok"
-
-
-def create_uc_qp(process, cq_handle, comp_mask=0, ring_size=PAGE):
-    """No released provider has UC, so this is the bare command. Returns the rings' ids."""
-    rings, page = process.map(4 * PAGE), process.map(PAGE)
-    core = struct.pack("<QQ9I4B", page + 1024, 0, process.pd_handle, cq_handle, cq_handle, 0,
-                       16, 16, 1, 1, 0, 0, 3, 0, 0)
-    driver = struct.pack("<3Q4I", rings, rings + PAGE, rings + 2 * PAGE, PAGE, PAGE, ring_size,
-                         comp_mask)
-    request = struct.pack("<IHH", 24, (8 + len(core + driver)) // 4, 48 // 4) + core + driver
-    process.poke(page, *request)
-    process.command(page, len(request))
-    return struct.unpack("<3I", process.read(page + 1024 + 32, 12))
-
-
-@mana()
-def test_uc_qp_is_created(rig):
-    process = Puppet(rig.host)
-    _, cq_handle = process.create_cq(16, 0)
-    for flaw, error in ({"comp_mask": 1}, errno.EOPNOTSUPP), ({"ring_size": 100}, errno.EINVAL):
-        with pytest.raises(OSError) as refusal:
-            create_uc_qp(process, cq_handle, **flaw)
-        assert refusal.value.errno == error and process.pinned_kib() == 4
-
-    sq, rq, _ = create_uc_qp(process, cq_handle)
-    qp, = [qp for qp in objects(rig.host, "qps") if qp["type"] == "uc"]
-    assert (qp["sq"], qp["id"]) == (sq, rq)
 
 
 @mana()

@@ -192,6 +192,18 @@ static int call_raw_entries(void)
 	return err;
 }
 
+/* Takes a doorbell's offset, a ring's id, and how many entries the ring has had. */
+static int call_ring(void)
+{
+	void *page = mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, context->cmd_fd, 0);
+	uint64_t offset = take(), id = take();
+
+	if (page == MAP_FAILED)
+		return errno;
+	ring(page, offset, id, take());
+	return munmap(page, PAGE) ? errno : 0;
+}
+
 /* Debian 13's provider lacks the verbs from here on, so they go straight to the kernel. */
 static int call_alloc_mw(void)
 {
@@ -302,6 +314,7 @@ const struct call vendor_calls[] = {
 	{ "raw_receive", call_raw_receive },
 	{ "raw_send", call_raw_send },
 	{ "raw_entries", call_raw_entries },
+	{ "ring", call_ring },
 	{ "alloc_mw", call_alloc_mw },
 	{ "alloc_dm", call_alloc_dm },
 	{ "reg_dm", call_reg_dm },

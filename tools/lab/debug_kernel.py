@@ -114,8 +114,10 @@ def _compile(kernel: kernels.Kernel, name: str) -> Path:
         symbols = tuple(_compile(kernel, other) / "Module.symvers" for other in module.imports_from)
         kernels.extract(SERIES, folder / "source", module.folder)
         objects = folder / "source" / module.folder
+        # A trace header names itself by a path that starts two folders below the tree's top.
+        traces = f"KCFLAGS=-I{folder / 'source' / Path(*Path(module.folder).parts[:2])}"
         step(f"building {name} for the debug kernel, which takes some CPU-minutes once",
-             ["make", f"-j{jobs()}", "-C", kernel.headers, f"M={objects}", "modules",
+             ["make", f"-j{jobs()}", "-C", kernel.headers, f"M={objects}", "modules", traces,
               *replace(kernel, more_symbols=symbols).make_options])
         for file in (f"{name}.ko", "Module.symvers"):
             (objects / file).rename(folder / file)

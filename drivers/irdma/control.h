@@ -155,6 +155,7 @@ int irdma_sched_start(struct irdma_dev *dev);
 void irdma_sched_stop(struct irdma_dev *dev);
 void irdma_sched_suspend(struct irdma_dev *dev);
 void irdma_sched_resume(struct irdma_dev *dev);
+bool irdma_sched_is_changing(struct irdma_dev *dev);
 void irdma_sched_take_suspension(struct irdma_dev *dev, u32 qpn);
 
 /* cmd.c: the commands that no verb sends. */

@@ -230,19 +230,27 @@ void irdma_verbs_abort(struct irdma_dev *dev)
 
 /*
  * The connection manager waits for each of its sends without a time-out, so one
- * completion that is lost would hold up an unbind for ever.
+ * completion that is lost would hold up its user, or an unbind, for ever. A datagram
+ * waits for no peer, so one that has been outstanding since the last call is lost,
+ * unless the QPs are @suspended.
  */
-void irdma_verbs_hurry(struct irdma_dev *dev)
+void irdma_verbs_hurry(struct irdma_dev *dev, bool suspended)
 {
 	struct irdma_verbs *verbs = dev->verbs;
-	const struct irdma_wq *sq;
+	u32 head, tail;
 
 	guard(mutex)(&verbs->lock);
 	if (!verbs->gsi)
 		return;
 
-	sq = &verbs->gsi->kernel.sq;
-	if (verbs->gsi_posted && (s32)(verbs->gsi_posted - READ_ONCE(sq->tail)) > 0)
+	tail = READ_ONCE(verbs->gsi->kernel.sq.tail);
+	head = READ_ONCE(verbs->gsi->kernel.sq.head);
+	if (suspended) {
+		verbs->gsi_posted = tail;
+	} else if (verbs->gsi_posted - tail - 1 < head - tail) {
 		irdma_qp_condemn(verbs->gsi);
-	verbs->gsi_posted = READ_ONCE(sq->head);
+		verbs->gsi_posted = 0;
+	} else {
+		verbs->gsi_posted = head;
+	}
 }

@@ -132,6 +132,7 @@ struct irdma_verbs;
 enum irdma_state {
 	IRDMA_HAS_VERBS,	/* between irdma_verbs_start() and irdma_verbs_stop() */
 	IRDMA_IN_SERVICE,	/* registered, so any further object is a consumer's */
+	IRDMA_LEAVING,		/* being unregistered */
 	IRDMA_FAILED,		/* in an unknown state, and sent no more commands */
 	IRDMA_RESET_ASKED,	/* or known to be under way */
 };
@@ -148,7 +149,7 @@ enum irdma_state {
  * @state: a bitmap of enum irdma_state
  * @consumer_qps: how many QPs other than QP 1 the device may hold
  * @failure: tells the consumers that the device has failed
- * @watchdog: keeps an eye on the device while it is unregistered
+ * @watchdog: looks for sends on QP 1 that do not complete
  * @port_state: the state that was last announced, under the RTNL
  * @qps: QPs by number, from IRDMA_FIRST_QP; QP 1 is reserved by its number
  * @cqs: CQs by number, from IRDMA_FIRST_CQ
@@ -301,7 +302,7 @@ void irdma_verbs_stop(struct irdma_dev *dev);
 void irdma_verbs_abort(struct irdma_dev *dev);
 
 /* Every few seconds of a slow unregistration: ends sends on QP 1 that are stuck. */
-void irdma_verbs_hurry(struct irdma_dev *dev);
+void irdma_verbs_hurry(struct irdma_dev *dev, bool suspended);
 
 /* These must not sleep. The caller holds @entry, a published one of dev->cqs or dev->qps. */
 void irdma_cq_completed(struct hca_entry *entry);

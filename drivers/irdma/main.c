@@ -9,8 +9,9 @@
 
 #include "control.h"
 
-/* How often a slow unregistration checks that the device still answers. */
-#define IRDMA_WATCHDOG_PERIOD (2 * HZ)
+/* How often the watchdog looks, in service and during a slow unregistration. */
+#define IRDMA_WATCHDOG_PERIOD (15 * HZ)
+#define IRDMA_LEAVING_PERIOD (2 * HZ)
 
 /**
  * struct irdma_memo - what is remembered of a PCI function until the module goes
@@ -70,15 +71,21 @@ static int irdma_demand_fresh_function(struct irdma_binding *binding)
 	return -EBUSY;
 }
 
-/* The core's clients wait for sends on QP 1, and no command would show the device dead. */
+/*
+ * The core's clients wait for sends on QP 1. As they leave, no command of theirs
+ * would show the device dead.
+ */
 static void irdma_watchdog(struct work_struct *work)
 {
 	struct irdma_dev *dev = container_of(work, struct irdma_dev, watchdog.work);
+	bool leaving = test_bit(IRDMA_LEAVING, &dev->state);
 
-	irdma_cmd_query_features(dev);
-	irdma_verbs_hurry(dev);
+	if (leaving)
+		irdma_cmd_query_features(dev);
+	irdma_verbs_hurry(dev, !leaving && irdma_sched_is_changing(dev));
 	if (!irdma_has_failed(dev))
-		queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_WATCHDOG_PERIOD);
+		queue_delayed_work(system_long_wq, &dev->watchdog,
+				   leaving ? IRDMA_LEAVING_PERIOD : IRDMA_WATCHDOG_PERIOD);
 }
 
 static void irdma_report_failure(struct work_struct *work)
@@ -130,6 +137,7 @@ static int irdma_register(struct irdma_dev *dev)
 		goto unsteer;
 
 	set_bit(IRDMA_IN_SERVICE, &dev->state);
+	queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_WATCHDOG_PERIOD);
 	return 0;
 
 unsteer:
@@ -153,7 +161,9 @@ static void irdma_unregister(struct irdma_dev *dev)
 		flush_workqueue(ib_wq);
 	}
 
-	queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_WATCHDOG_PERIOD);
+	cancel_delayed_work_sync(&dev->watchdog);
+	set_bit(IRDMA_LEAVING, &dev->state);
+	queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_LEAVING_PERIOD);
 	ib_unregister_device(&dev->ibdev);
 	cancel_delayed_work_sync(&dev->watchdog);
 

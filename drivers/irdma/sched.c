@@ -108,9 +108,8 @@ delete:
 	return err;
 }
 
-static int irdma_find_qset(struct irdma_sched *sched, u8 priority, u16 *qset)
+static int irdma_find_qset(struct irdma_sched *sched, u8 class, u16 *qset)
 {
-	u8 class = sched->qos.class_of[priority];
 	int err = sched->leaves[class].exists ? 0 : irdma_leaf_add(sched, class);
 
 	if (!err)
@@ -155,7 +154,7 @@ int irdma_flow_join(struct irdma_dev *dev, struct irdma_flow *flow, u32 qpn, u8 
 		return -EBUSY;
 
 	mutex_lock(&sched->lock);
-	err = irdma_find_qset(sched, priority, &flow->qset);
+	err = irdma_find_qset(sched, sched->qos.class_of[priority], &flow->qset);
 	if (!err) {
 		flow->qpn = qpn;
 		flow->priority = priority;
@@ -190,6 +189,16 @@ bool irdma_needs_tag(struct irdma_dev *dev)
 	return READ_ONCE(qos->num_classes) > 1 && !READ_ONCE(qos->by_dscp);
 }
 
+bool irdma_sched_is_changing(struct irdma_dev *dev)
+{
+	bool changing;
+
+	irdma_flows_lock(dev);
+	changing = dev->sched->changing;
+	irdma_flows_unlock(dev);
+	return changing;
+}
+
 /* The device says that a QP has stopped sending, perhaps unasked. */
 void irdma_sched_take_suspension(struct irdma_dev *dev, u32 qpn)
 {
@@ -218,13 +227,23 @@ static void irdma_flows_suspend(struct irdma_sched *sched)
 	irdma_nodes_delete(sched);
 }
 
-/* A QP that gets no queue set is resumed all the same, so that it can be flushed. */
+/*
+ * The parent may report a class that it has failed to set up, but it always has
+ * class 0. A QP that gets no queue set at all stays suspended, and is flushed.
+ */
 static void irdma_flow_resume(struct irdma_sched *sched, struct irdma_flow *flow)
 {
-	int lost = irdma_find_qset(sched, flow->priority, &flow->qset);
+	u8 class = sched->qos.class_of[flow->priority];
+	int err = irdma_find_qset(sched, class, &flow->qset);
 	struct hca_entry *entry;
 
-	if (!irdma_cmd_resume_qp(sched->dev, flow->qpn, flow->qset) && !lost)
+	if (err && class) {
+		dev_warn_ratelimited(irdma_device(sched->dev),
+				     "class %u is not usable, so QP %u sends in class 0\n",
+				     class, flow->qpn);
+		err = irdma_find_qset(sched, 0, &flow->qset);
+	}
+	if (!err && !irdma_cmd_resume_qp(sched->dev, flow->qpn, flow->qset))
 		return;
 
 	entry = hca_table_get(&sched->dev->qps, flow->qpn);

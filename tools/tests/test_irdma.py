@@ -8,7 +8,7 @@ import re
 
 import pytest
 import stock
-from puppet import GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, exchange, pair
+from puppet import FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, State, exchange, pair
 from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects
 
 from bench import memory
@@ -369,35 +369,67 @@ def test_a_connection_inside_a_vlan(rig):
         process.host.run("ip link delete tagged")
 
 
-@irdma(peer="ours", host={"cpus": 2})
+TWO_CLASSES = "prio-tc all:0 0:1 tc-tsa 0:ets 1:ets tc-bw 0:30 1:70"
+ONE_CLASS = "prio-tc all:0 tc-bw all:0 0:100"
+# ice needs a queue for each class, and has one for each CPU.
+WITH_CLASSES = irdma(peer="ours", host={"cpus": 2})
+
+
+def assign_classes(host, settings):
+    host.run(f"dcb ets set dev $HCA_NETDEV {settings}")
+    host.wait_for_port()
+
+
+def class_of(host, qpn):
+    qp, = (qp for qp in objects(host, "qps") if qp["id"] == qpn)
+    leaf, = (node for node in objects(host, "nodes") if node["leaf"] and node["qset"] == qp["qset"])
+    assert not qp["suspended"]
+    return leaf["class"]
+
+
+@WITH_CLASSES
 def test_a_connection_moves_with_its_traffic_class(rig):
-    """ice needs a queue for each class, and has one for each CPU."""
     host = rig.host
-
-    def assign(settings):
-        host.run(f"dcb ets set dev $HCA_NETDEV {settings}")
-        host.wait_for_port()
-
-    def class_of(qpn):
-        qp, = (qp for qp in objects(host, "qps") if qp["id"] == qpn)
-        leaf, = (node for node in objects(host, "nodes")
-                 if node["leaf"] and node["qset"] == qp["qset"])
-        assert not qp["suspended"]
-        return leaf["class"]
-
     own, other = pair(rig)
     log, before = Log(host), commands(host).get("SUSPEND_QP", 0)
-    assert class_of(own.qpn) == 0
-    assign("prio-tc all:0 0:1 tc-tsa 0:ets 1:ets tc-bw 0:30 1:70")
-    assert (class_of(own.qpn), class_of(1)) == (1, 1)
+    assert class_of(host, own.qpn) == 0
+    assign_classes(host, TWO_CLASSES)
+    assert (class_of(host, own.qpn), class_of(host, 1)) == (1, 1)
     assert commands(host)["SUSPEND_QP"] == before + 2
     exchange(own, other)
     exchange(*pair(rig))
 
-    assign("prio-tc all:0 tc-bw all:0 0:100")
-    assert class_of(own.qpn) == 0
+    assign_classes(host, ONE_CLASS)
+    assert class_of(host, own.qpn) == 0
     exchange(other, own)
     assert "did not stop" not in log.text()
+
+
+@WITH_CLASSES
+def test_a_connection_outlives_a_class_that_ice_cannot_set_up(rig):
+    host = rig.host
+    own, other = pair(rig)
+    log = Log(host)
+    host.model.command("fail-command", name="ADMIN_ADD_QSETS", count=1, status=1)
+    assign_classes(host, TWO_CLASSES)
+    assert "sends in class 0" in log.text() and class_of(host, own.qpn) == 0
+    exchange(own, other)
+    assign_classes(host, ONE_CLASS)
+
+
+@WITH_CLASSES
+def test_a_qp_without_any_class_is_flushed(rig):
+    host = rig.host
+    own, _ = pair(rig)
+    own.receive(own.puppet.region())
+    host.model.command("fail-command", name="ADMIN_ADD_QSETS", count=0, status=1)
+    assign_classes(host, TWO_CLASSES)
+    assert own.completion().status == FLUSHED and own.state() == State.ERR
+    host.model.command("clear-faults")
+    own.puppet.exit()
+    assign_classes(host, ONE_CLASS)
+    rig.use_driver("ours")
+    exchange(*pair(rig))
 
 
 @CONNECTED

@@ -3,6 +3,7 @@
 
 #include <linux/pci.h>
 
+#include "common/quarantine.h"
 #include "compat/mana.h"
 #include "mana_ib.h"
 
@@ -160,12 +161,36 @@ int mana_ib_parent_open_eqs(struct mana_ib_dev *dev)
 	return err;
 }
 
+/*
+ * A device that was given up keeps its CQs, and so their EQs. The Ethernet driver
+ * would free the ring whether or not the device lets go of it.
+ */
+static void mana_ib_abandon_eq(struct mana_ib_parent *parent, struct gdma_queue *eq)
+{
+	struct gdma_mem_info *memory = &eq->mem_info;
+	struct hca_ring ring = {
+		.entries = memory->virt_addr,
+		.dma = memory->dma_handle,
+		.size = memory->length,
+	};
+
+	/* Its fallback for fragmented memory is a list of pages, which stays its own. */
+	if (!ring.entries)
+		return;
+
+	hca_quarantine(parent->dev, NULL, &ring);
+	memory->virt_addr = NULL;
+	eq->eq.disable_needed = false;
+}
+
 void mana_ib_parent_close_eqs(struct mana_ib_dev *dev)
 {
 	struct mana_ib_parent *parent = &dev->parent;
 	u32 i;
 
 	for (i = 0; i <= parent->vectors && parent->eqs[i]; i++) {
+		if (READ_ONCE(dev->failed))
+			mana_ib_abandon_eq(parent, parent->eqs[i]);
 		mana_gd_destroy_queue(parent->gc, parent->eqs[i]);
 		mana_gd_put_gic(parent->gc, false, mana_ib_eq_vector(parent, i));
 	}

@@ -2,7 +2,7 @@
 """What the fault tests must know of a driver and its model. One entry in PROFILES adds one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,14 @@ class Profile:
     asks_for_reset: str = "(?!)"
     # The kinds of object that the driver keeps for later use until it is unbound
     cached: tuple[str, ...] = ()
+    # Whether it also keeps some DMA memory that its first connection has made it allocate
+    fills_a_pool: bool = False
     # The commands after whose refusal the parent itself leaves an object in the device
     parent_leaks_after: tuple[str, ...] = ()
+    # By command, the violations that the parent commits if it is refused
+    parent_violates_after: Mapping[str, str] = field(default_factory=dict)
+    # Whether a queue gets no further event after one that the driver has missed
+    awaits_acknowledgement: bool = False
     # The violations of taking apart a device that has kept some object
     teardown_violations: str = "(?!)"
     # The fields of entries that only the parent reads. It warns or spins if they are wrong.
@@ -73,7 +79,9 @@ PROFILES = {
                                 "exist",
                          "cqs": "doorbell-queue: cq {id} does not exist"},
         gives_up="RDMA is out of service", parent_has_reset="MANA reset cycle completed",
+        fills_a_pool=True,
         parent_leaks_after=("CREATE_EQ",),
+        parent_violates_after={"DISABLE_EQ": "dma-unmapped: an EQ at .*"},
         teardown_violations="object-busy: .*",
         parents_fields=(("ceqe", "cqn"), ("ceqe", "owner"), ("aeqe", "owner")),
         unlimited=("inline-bytes",)),
@@ -90,6 +98,9 @@ PROFILES = {
                          "cqs": "doorbell-queue: there is no CQ {id}"},
         gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
         asks_for_reset="irdma requests a reset",
+        awaits_acknowledgement=True,
+        # max_qp_wr counts the largest requests, and more of the smaller ones fit the ring.
+        unlimited=("send-requests",),
         registered_first=("cq-vector",),
         cached=("arps", "nodes", "qsets", "segments")),
 }

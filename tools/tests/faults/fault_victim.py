@@ -121,6 +121,8 @@ class Victim:
         self._baseline = None
 
     def __enter__(self):
+        if self.profile.fills_a_pool and self.host.spec.strict_iommu:
+            self.run("verbs")
         self._baseline = self.holdings()
         return self
 
@@ -227,13 +229,17 @@ class Victim:
 
     def note_restart(self, violations=None):
         """The PCI function has been bound anew, and with it the network interface, if any."""
-        if self.parent:
-            # With lockdep, Linux 7.3's mana warns of its own locking as it is unbound.
-            self.rig.excuse(r"WARNING: include/net/netdev_lock\.h:\d+ at \w*napi")
+        self.excuse_the_parents_locking()
         self.host.restore_network()
         self._restarted_at = len(self.log())
         self.assert_violations_match(violations or self.profile.teardown_violations,
                                      *self.stale_doorbells)
+
+    def excuse_the_parents_locking(self):
+        """With lockdep, Linux 7.3's mana warns of it whenever it stops or starts its queues."""
+        if self.parent == "mana":
+            self.rig.excuse(r"WARNING: include/net/netdev_lock\.h:\d+ at "
+                            r"(\w*napi|netif_set_real_num)")
 
     def assert_violations_match(self, *patterns):
         assert [text for text in self.model.new_violations()

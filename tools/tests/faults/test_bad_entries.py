@@ -88,6 +88,8 @@ def test_each_field_of_what_verbs_read(rig):
     with Victim(rig) as victim:
         for case in cases(victim, "verbs"):
             assert corrupt(victim, "verbs", case, 1)
+            if victim.profile.awaits_acknowledgement:
+                victim.rebind()
         victim.rebind()
 
 
@@ -96,10 +98,9 @@ def test_each_field_of_what_verbs_read(rig):
 def test_each_field_of_replies_to_probe(rig):
     with Victim(rig) as victim:
         victim.run("unbind")
-        before = victim.counters("commands").total()
-        victim.run("probe")
-        replies = victim.counters("commands").total() - before
-        for case in cases(victim, "probe"):
+        chosen = cases(victim, "probe")
+        replies = count_entries(victim, "probe", chosen[0])
+        for case in chosen:
             for nth in sample(range(1, replies + 1), 2, str(case)):
                 if victim.is_bound():
                     victim.run("unbind")

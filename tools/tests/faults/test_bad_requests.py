@@ -40,5 +40,5 @@ def test_sizes_past_a_limit_are_refused_before_anything_is_pinned(rig):
             error, pins = results.pop(name)
             assert error and bool(pins) == (name in victim.profile.registered_first), name
         # A device that reports no largest region has no case for one.
-        assert len(results.keys() - {"mr-size"}) + len(victim.profile.unlimited) == 7
+        assert len(results.keys() - {"mr-size"}) + len(victim.profile.unlimited) == 8
         assert results == dict.fromkeys(results, (errno.EINVAL, 0))

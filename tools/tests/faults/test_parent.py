@@ -12,6 +12,7 @@ ON_ICE = dict(module="irdma", needs=KERNEL_CLIENT)
 
 
 def await_reset(victim):
+    victim.excuse_the_parents_locking()
     eventually(victim.log, lambda log: victim.profile.parent_has_reset in log, "no reset")
 
 

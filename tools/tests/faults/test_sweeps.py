@@ -38,6 +38,9 @@ class Sweep:
     def needs_the_parent(self):
         return self.victim.is_out_of_service()
 
+    def restart_parent(self):
+        self.victim.restart_parent()
+
     def step(self, nth):
         victim = self.victim
         self.prepare()
@@ -48,7 +51,7 @@ class Sweep:
         self.failures += not outcome.ok
         if self.needs_the_parent():
             # What the device has kept, only a reset by the parent takes away.
-            victim.restart_parent()
+            self.restart_parent()
         elif self.workload == "unbind" or (self.workload == "probe" and not outcome.ok):
             victim.assert_device_released()
         elif victim.resets() != resets and self.workload != "probe":
@@ -70,14 +73,19 @@ class CommandSweep(Sweep):
         victim.model.command("clear-faults")
         return outcome, struck
 
+    def last_refused(self):
+        return next(record["name"] for record in reversed(self.victim.model.trace())
+                    if record.get("status") == REFUSAL)
+
     def needs_the_parent(self):
         victim = self.victim
-        if not victim.parent:
-            return False
-        refused = [record["name"] for record in victim.model.trace()
-                   if record.get("status") == REFUSAL]
-        return (super().needs_the_parent() or self.workload == "unbind"
-                or refused[-1] in victim.profile.parent_leaks_after)
+        return victim.parent and (super().needs_the_parent() or self.workload == "unbind"
+                                  or self.last_refused() in victim.profile.parent_leaks_after)
+
+    def restart_parent(self):
+        profile = self.victim.profile
+        own = profile.parent_violates_after.get(self.last_refused(), "(?!)")
+        self.victim.restart_parent(f"{profile.teardown_violations}|{own}")
 
     def run(self):
         victim = self.victim

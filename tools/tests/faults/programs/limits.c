@@ -94,7 +94,8 @@ int main(void)
 	report("cq-entries", ibv_create_cq(context, most.max_cqe + 1, NULL, NULL, 0));
 	report("cq-vector", ibv_create_cq(context, 1, NULL, NULL, context->num_comp_vectors));
 	try_qp("send-requests", pd, cq, (struct ibv_qp_cap){ most.max_qp_wr + 1, 1, 1, 1, 0 });
-	/* max_qp_wr is the lower of two limits, but no device takes this many. */
+	/* Some requests may take less room than max_qp_wr allows for, but never this little. */
+	try_qp("more-send-requests", pd, cq, (struct ibv_qp_cap){ 1 << 17, 1, 1, 1, 0 });
 	try_qp("receive-requests", pd, cq, (struct ibv_qp_cap){ 1, 1 << 17, 1, 1, 0 });
 	try_qp("send-buffers", pd, cq, (struct ibv_qp_cap){ 1, 1, most.max_sge + 64, 1, 0 });
 	try_qp("receive-buffers", pd, cq, (struct ibv_qp_cap){ 1, 1, 1, most.max_sge + 64, 0 });

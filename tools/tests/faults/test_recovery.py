@@ -85,21 +85,31 @@ def connect_disk(victim, port):
     return eventually(lambda: victim.do("list", "/dev/nvme*n1"), what="no disk appears")
 
 
+def disconnect_disk(victim):
+    victim.do("write", victim.do("list", "/sys/class/nvme/*/delete_controller"), 1)
+
+
 def assert_nvme_writes_survive(rig, upset):
     journal = guest_program("journal.c")
     rig.host.run("modprobe nvme_rdma")
     with Victim(rig) as victim, nvme_target(rig.peer) as port:
-        writer = rig.host.start([journal, "write", connect_disk(victim, port), "7"])
+        writer = rig.host.start([journal, "write", connect_disk(victim, port), "7"], stdin=True)
         writer.wait_for_output("writing")
         upset(victim)
+        # The NVMe host deletes a controller whose device goes, unless it has let go of it already.
+        eventually(lambda: writer.status is not None or "Successfully reconnected" in victim.log(),
+                   what="the writes neither fail nor go on")
+        if reconnected := writer.status is None:
+            writer.close_stdin()
         count = re.search(r"acknowledged (\d+)", writer.wait(HANG_SECONDS).stdout)[1]
+        if reconnected:
+            disconnect_disk(victim)
 
-        # The NVMe host deletes a controller whose device goes, so it has to be told to connect.
         eventually(lambda: victim.do("list", "/dev/nvme*n1"), lambda disks: not disks, "old disk")
         victim.recover()
         result = rig.host.run([journal, "verify", connect_disk(victim, port), "7", count])
         assert result.stdout == f"verified {min(int(count), 255)}\n"
-        victim.do("write", victim.do("list", "/sys/class/nvme/*/delete_controller"), 1)
+        disconnect_disk(victim)
         # The core keeps the CQs that it has lent to NVMe for as long as the device is there.
         victim.rebind()
 

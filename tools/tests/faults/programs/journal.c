@@ -7,6 +7,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,15 +30,18 @@ static off_t compose(uint64_t salt, uint64_t number)
 	return number % PLACES * RECORD;
 }
 
+/* Until a write fails, or the input ends. */
 static void write_records(int disk, uint64_t salt)
 {
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 	unsigned long count = 0;
 
 	while (pwrite(disk, wanted, RECORD, compose(salt, count)) == RECORD) {
 		if (++count == WARM_UP)
 			puts("writing");
 		/* Leaves some of the one CPU to whatever is done to the device. */
-		usleep(10000);
+		if (poll(&input, 1, 10) > 0)
+			break;
 	}
 	printf("acknowledged %lu\n", count);
 }

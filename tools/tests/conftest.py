@@ -64,8 +64,11 @@ def pytest_generate_tests(metafunc):
     if "rig" not in metafunc.fixturenames:
         return
     wishes = [Wish(**mark.kwargs) for mark in metafunc.definition.iter_markers("rig")] or [Wish()]
+    wanted = [plan for wish in wishes for plan in plans(wish, selection)]
+    # "--kernel debug" must not repeat a test that has a mark of its own for that kernel.
+    own_marks = {plan.name for plan in wanted if plan.wish.kernel}
     cases = []
-    for plan in (plan for wish in wishes for plan in plans(wish, selection)):
+    for plan in (plan for plan in wanted if plan.wish.kernel or plan.name not in own_marks):
         marks = [pytest.mark.long] if plan.is_long else []
         if reason := plan.why_not():
             marks.append(pytest.mark.skip(reason=reason))

@@ -339,7 +339,7 @@ def test_the_path_mtu_follows_the_interface(rig):
         exchange(own, other, 20000)
         if mtu == 9000:
             exchange(*pair(rig), 20000)
-            contexts = [record["fields"] for record in rig.host.model.trace()
+            contexts = [record.get("fields") for record in rig.host.model.trace()
                         if record["name"] == "MODIFY_QP"]
             assert contexts[-1]["mtu"] == active
 

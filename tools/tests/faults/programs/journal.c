@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * journal write DISK SALT: writes numbered records round a disk until one fails,
+ * journal write DISK SALT: writes numbered records round a disk,
  * and prints how many were acknowledged.
  * journal verify DISK SALT COUNT: checks every one of those that is still due.
  */

@@ -10,6 +10,7 @@ imports, which take seconds under emulation.
 import importlib
 import json
 import os
+import random
 import signal
 import sys
 import unittest
@@ -28,6 +29,8 @@ def report(case, outcome, detail):
 
 def run(case):
     signal.alarm(SECONDS_PER_TEST)
+    # Both drivers must get the same attributes, some of which libibverbs itself refuses.
+    random.seed(case.id())
     result = unittest.TestResult()
     unittest.TestSuite([case]).run(result)
     if not result.wasSuccessful():

@@ -154,22 +154,30 @@ class Victim:
     def run(self, name):
         self.do(*self.operation(name))
 
-    def aim_allocation_faults(self):
-        """Count only what is allocated or copied by the driver, or by what it calls.
+    def aim_allocation_faults(self, deep=True):
+        """Count only what is allocated or copied by the driver, or if `deep` by what it calls.
 
-        The depth reaches the allocators behind the DMA API, but not all that the core's
-        clients do when a device is registered.
+        That reaches the allocators behind the DMA API. It leaves out all that happens while
+        the core's clients take a new device on, which is many hundreds of their own allocations.
         """
         # The kernel ignores a failure to make a file in /proc/irq, and warns as it removes it.
         self.rig.excuse(r"WARNING: fs/proc/generic\.c:\d+ at remove_proc_entry")
         names = f"{self.rig.adapter.module}|hca_common"
         spans = [(int(start, 16), int(start, 16) + int(size)) for size, start in re.findall(
             rf"(?m)^(?:{names}) (\d+) .* (0x\w+)", self.do("read", "/proc/modules"))]
+        clients = self._code_of("add_client_context") if deep else (0, 0)
         aim = {"require_start": hex(min(spans)[0]), "require_end": hex(max(spans)[1]),
-               "stacktrace_depth": 12, "verbose": 0}
+               "reject_start": hex(clients[0]), "reject_end": hex(clients[1]),
+               "stacktrace_depth": 12 if deep else 6, "verbose": 0}
         self.set_injector("failslab", ignore_gfp_wait=0, **aim)
         self.set_injector("fail_page_alloc", ignore_gfp_wait=0, min_order=0, **aim)
         self.set_injector("fail_usercopy", **aim)
+
+    def _code_of(self, function):
+        lines = self.host.run(["grep", "-m1", "-A1", f" {function}$", "/proc/kallsyms"]).stdout
+        start, end = (int(line.split()[0], 16) for line in lines.splitlines())
+        assert 0 < start < end
+        return start, end
 
     def set_injector(self, injector, **settings):
         for name, value in settings.items():

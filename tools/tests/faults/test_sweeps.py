@@ -140,3 +140,12 @@ def test_each_allocation_fails(rig, workload):
     with Victim(rig) as victim:
         victim.aim_allocation_faults()
         AllocationSweep(victim, workload).run()
+
+
+@pytest.mark.long
+@on_debug(only="roce", needs="cm")
+def test_each_allocation_of_the_driver_itself_fails_in_probe(rig):
+    """These include the ones for QP 1, which a client of the core makes."""
+    with Victim(rig) as victim:
+        victim.aim_allocation_faults(deep=False)
+        AllocationSweep(victim, "probe").run()

@@ -61,7 +61,9 @@ static unsigned int decode_rights(u32 rights)
 static bool pages_usable(const struct mr *mr)
 {
 	const struct roce_mr *region = &mr->region;
-	bool written = region->access & ~(ROCE_ACCESS_LOCAL_READ | ROCE_ACCESS_REMOTE_READ);
+	/* The kernel's NVMe host grants every right to pages that it has mapped for reading. */
+	bool written = mr->type != ERDMA_MR_FAST_REG &&
+		       region->access & ~(ROCE_ACCESS_LOCAL_READ | ROCE_ACCESS_REMOTE_READ);
 	u64 page_size = BIT(region->page_shift), offset = region->page_offset;
 
 	for (u64 index = 0, left = region->length; left; index++, offset = 0) {

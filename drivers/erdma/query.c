@@ -5,6 +5,7 @@
 #include <rdma/ib_mad.h>
 
 #include "cmd.h"
+#include "common/counters.h"
 #include "common/details.h"
 #include "common/udata.h"
 
@@ -93,7 +94,9 @@ struct rdma_hw_stats *erdma_alloc_hw_port_stats(struct ib_device *ibdev, u32 por
 int erdma_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 		       int index)
 {
-	return erdma_cmd_get_stats(to_erdma_dev(ibdev), stats->value) ?: ERDMA_STAT_COUNT;
+	int err = erdma_cmd_get_stats(to_erdma_dev(ibdev), stats->value);
+
+	return hca_counters_result(ibdev, stats, err);
 }
 
 int erdma_fill_res_mr_entry(struct sk_buff *msg, struct ib_mr *ibmr)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The function's counters, widened to 64 bits. */
 
+#include "common/counters.h"
 #include "verbs.h"
 
 /* Short enough that no counter goes round twice. */
@@ -220,5 +221,5 @@ int irdma_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32
 	guard(mutex)(&counters->lock);
 	err = irdma_counters_read(counters);
 	memcpy(stats->value, counters->totals, sizeof(counters->totals));
-	return err ?: IRDMA_COUNTER_COUNT;
+	return hca_counters_result(ibdev, stats, err);
 }

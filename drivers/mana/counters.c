@@ -2,6 +2,7 @@
 /* The RDMA device's counters, under the names that monitoring tools know. */
 
 #include "cmd.h"
+#include "common/counters.h"
 
 static const struct rdma_stat_desc mana_ib_port_counters[MANA_HW_PORT_COUNTERS] = {
 	[MANA_HW_REQUESTER_TIMEOUTS] = { "requester_timeout" },
@@ -81,7 +82,7 @@ static int mana_ib_read_port_stats(struct mana_ib_dev *dev, struct rdma_hw_stats
 
 	for (i = 0; !err && i < ARRAY_SIZE(reply.values); i++)
 		stats->value[i] = le64_to_cpu(reply.values[i]);
-	return err ?: i;
+	return err;
 }
 
 static int mana_ib_read_device_stats(struct mana_ib_dev *dev, struct rdma_hw_stats *stats)
@@ -91,7 +92,7 @@ static int mana_ib_read_device_stats(struct mana_ib_dev *dev, struct rdma_hw_sta
 
 	for (i = 0; !err && i < ARRAY_SIZE(mana_ib_device_counters); i++)
 		stats->value[i] = le32_to_cpu(reply.values[mana_ib_device_counter_places[i]]);
-	return err ?: i;
+	return err;
 }
 
 /* The device counts for the function as a whole, so all ports read alike. */
@@ -99,8 +100,10 @@ static int mana_ib_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stat
 			     int index)
 {
 	struct mana_ib_dev *dev = to_mana_dev(ibdev);
+	int err = port ? mana_ib_read_port_stats(dev, stats) :
+			 mana_ib_read_device_stats(dev, stats);
 
-	return port ? mana_ib_read_port_stats(dev, stats) : mana_ib_read_device_stats(dev, stats);
+	return hca_counters_result(ibdev, stats, err);
 }
 
 static const struct ib_device_ops mana_ib_port_counter_ops = {

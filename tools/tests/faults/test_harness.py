@@ -34,4 +34,6 @@ def test_planted_bugs_are_caught_and_nothing_else_has_leaked(rig):
 
     reports = victim.kmemleak()
     assert [report for report in reports if "plant_leak" in report]
-    assert [report for report in reports if "plant_leak" not in report] == []
+    others = [report for report in reports if "plant_leak" not in report]
+    (rig.logs / "kmemleak.txt").write_text("".join(reports))
+    assert not others, f"{len(others)} other leaks, the first of them{others[0]}"

@@ -8,7 +8,7 @@
  * AHs and groups, SCHED_NODE and READ_STATS. It is never sent SUSPEND_QP or
  * RESUME_QP. The parent has a queue set ready for each priority, and the VSI
  * in every command is 0. There is no immediate data, and no CQE has an extra
- * slot. In struct irdma_cmd_setup the protocol is 0.
+ * slot. In struct irdma_cmd_setup the protocol and the profile are 0.
  */
 #ifndef IRDMA_HW_GEN1_H
 #define IRDMA_HW_GEN1_H

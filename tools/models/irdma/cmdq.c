@@ -8,18 +8,21 @@
 enum trait {
 	EARLY = 1 << 0,		/* it may come before HMC_READY */
 	PERIODIC = 1 << 1,
+	GEN1_ONLY = 1 << 2,
+	GEN2_ONLY = 1 << 3,
 };
 
 #define COMMAND(name, serve, layout, traits) { #name, IRDMA_CMD_##name, serve, layout, traits }
+#define GEN1_COMMAND(name, op, serve, layout) { #name, op##_CMD_##name, serve, layout, GEN1_ONLY }
 
 static const struct handler {
 	const char *name;
-	enum irdma_cmd_op op;
+	unsigned int op;
 	bool (*serve)(struct command *cmd);
 	const struct layout *layout;
 	unsigned int traits;
 } handlers[] = {
-	COMMAND(QUERY_FEATURES, cmd_query_features, buffer_layout, EARLY),
+	COMMAND(QUERY_FEATURES, cmd_query_features, buffer_layout, EARLY | GEN2_ONLY),
 	COMMAND(QUERY_FPM, cmd_query_fpm, buffer_layout, EARLY),
 	COMMAND(COMMIT_FPM, cmd_commit_fpm, buffer_layout, EARLY),
 	COMMAND(SET_SEGMENTS, cmd_set_segments, segments_layout, EARLY),
@@ -28,26 +31,33 @@ static const struct handler {
 	COMMAND(DESTROY_CEQ, cmd_destroy_ceq, ceq_layout, 0),
 	COMMAND(CREATE_AEQ, cmd_create_aeq, aeq_layout, 0),
 	COMMAND(DESTROY_AEQ, cmd_destroy_aeq, aeq_layout, 0),
-	COMMAND(CREATE_CQ, cmd_create_cq, cq_layout, 0),
-	COMMAND(MODIFY_CQ, cmd_modify_cq, cq_layout, 0),
-	COMMAND(DESTROY_CQ, cmd_destroy_cq, cq_layout, 0),
+	COMMAND(CREATE_CQ, cmd_create_cq, cq_layout, GEN2_ONLY),
+	COMMAND(MODIFY_CQ, cmd_modify_cq, cq_layout, GEN2_ONLY),
+	COMMAND(DESTROY_CQ, cmd_destroy_cq, cq_layout, GEN2_ONLY),
 	COMMAND(CREATE_QP, cmd_create_qp, qp_layout, 0),
 	COMMAND(MODIFY_QP, cmd_modify_qp, qp_layout, 0),
 	COMMAND(DESTROY_QP, cmd_destroy_qp, qp_layout, 0),
-	COMMAND(SUSPEND_QP, cmd_suspend_qp, pause_layout, 0),
-	COMMAND(RESUME_QP, cmd_resume_qp, pause_layout, 0),
+	COMMAND(SUSPEND_QP, cmd_suspend_qp, pause_layout, GEN2_ONLY),
+	COMMAND(RESUME_QP, cmd_resume_qp, pause_layout, GEN2_ONLY),
 	COMMAND(FLUSH, cmd_flush, flush_layout, 0),
-	COMMAND(ALLOC_STAG, cmd_alloc_stag, mr_layout, 0),
-	COMMAND(REGISTER_MR, cmd_register_mr, mr_layout, 0),
-	COMMAND(FREE_STAG, cmd_free_stag, mr_layout, 0),
+	COMMAND(ALLOC_STAG, cmd_alloc_stag, mr_layout, GEN2_ONLY),
+	COMMAND(REGISTER_MR, cmd_register_mr, mr_layout, GEN2_ONLY),
+	COMMAND(FREE_STAG, cmd_free_stag, mr_layout, GEN2_ONLY),
 	COMMAND(SET_ARP, cmd_set_arp, arp_layout, 0),
-	COMMAND(CREATE_AH, cmd_create_ah, ah_layout, 0),
-	COMMAND(DESTROY_AH, cmd_destroy_ah, ah_layout, 0),
-	COMMAND(CREATE_GROUP, cmd_create_group, group_layout, 0),
-	COMMAND(MODIFY_GROUP, cmd_modify_group, group_layout, 0),
-	COMMAND(DESTROY_GROUP, cmd_destroy_group, group_layout, 0),
-	COMMAND(SCHED_NODE, cmd_sched_node, node_layout, 0),
-	COMMAND(READ_STATS, cmd_read_stats, stats_layout, PERIODIC),
+	COMMAND(CREATE_AH, cmd_create_ah, ah_layout, GEN2_ONLY),
+	COMMAND(DESTROY_AH, cmd_destroy_ah, ah_layout, GEN2_ONLY),
+	COMMAND(CREATE_GROUP, cmd_create_group, group_layout, GEN2_ONLY),
+	COMMAND(MODIFY_GROUP, cmd_modify_group, group_layout, GEN2_ONLY),
+	COMMAND(DESTROY_GROUP, cmd_destroy_group, group_layout, GEN2_ONLY),
+	COMMAND(SCHED_NODE, cmd_sched_node, node_layout, GEN2_ONLY),
+	COMMAND(READ_STATS, cmd_read_stats, stats_layout, PERIODIC | GEN2_ONLY),
+	GEN1_COMMAND(CREATE_CQ, IRDMA, cmd_create_cq, gen1_cq_layout),
+	GEN1_COMMAND(DESTROY_CQ, IRDMA, cmd_destroy_cq, gen1_cq_layout),
+	GEN1_COMMAND(ALLOC_STAG, IRDMA, cmd_alloc_stag, gen1_mr_layout),
+	GEN1_COMMAND(REGISTER_MR, IRDMA, cmd_register_mr, gen1_mr_layout),
+	GEN1_COMMAND(FREE_STAG, IRDMA, cmd_free_stag, gen1_mr_layout),
+	GEN1_COMMAND(ALLOC_MAC, IRDMA_GEN1, cmd_alloc_mac, no_layout),
+	GEN1_COMMAND(SET_MAC, IRDMA_GEN1, cmd_set_mac, mac_layout),
 };
 
 static const struct handler unknown = { .name = "UNKNOWN" };
@@ -68,9 +78,17 @@ static void delay_over(struct timer *timer);
 static struct timer delay = { .expired = delay_over };
 static bool delay_yields;
 
+static bool is_offered(const struct handler *handler)
+{
+	return !(handler->traits & (rdma_is_gen1() ? GEN2_ONLY : GEN1_ONLY));
+}
+
 const char *rdma_command_name(unsigned int n)
 {
-	return n < ARRAY_SIZE(handlers) ? handlers[n].name : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
+		if (is_offered(&handlers[i]) && !n--)
+			return handlers[i].name;
+	return NULL;
 }
 
 bool in_range(const char *name, u64 value, u64 min, u64 max)
@@ -113,6 +131,9 @@ bool layout_check(json_object *record, const char *what, const struct layout *la
 static bool accept_setup(json_object *record, const struct irdma_cmd_setup *setup)
 {
 	u64 log_slots = GET(IRDMA_SETUP_LOG_SLOTS, setup->config) + 1;
+	u64 protocol = GET(IRDMA_SETUP_PROTOCOL, setup->config);
+	u64 profile = rdma_is_gen1() ? 0 : IRDMA_PROFILE_DEFAULT;
+	u64 generation = rdma_is_gen1() ? 1 : 2;
 
 	function.commands = (struct ring){
 		.name = "the command queue", .slots = 1 << log_slots,
@@ -121,13 +142,17 @@ static bool accept_setup(json_object *record, const struct irdma_cmd_setup *setu
 	function.cookie = le64toh(setup->cookie);
 	if (!layout_check(record, "the setup", setup_layout, setup, sizeof(*setup)))
 		return false;
-	if (GET(IRDMA_SETUP_PROTOCOL, setup->config) != IRDMA_PROTOCOL_ROCE)
+	if (rdma_is_gen1() && !in_range("the protocol", protocol, 0, 0))
+		return false;
+	if (!rdma_is_gen1() && protocol != IRDMA_PROTOCOL_ROCE)
 		return refuse("not-offered", "this model speaks only RoCEv2");
+	function.protocol = rdma_is_gen1() ? IRDMA_PROTOCOL_IWARP : protocol;
 	return in_range("the number of slots", function.commands.slots, IRDMA_CMD_MIN_SLOTS,
 			IRDMA_CMD_MAX_SLOTS) &&
-	       in_range("the profile", GET(IRDMA_SETUP_PROFILE, setup->profile),
-			IRDMA_PROFILE_DEFAULT, IRDMA_PROFILE_DEFAULT) &&
-	       in_range("the generation", GET(IRDMA_SETUP_GENERATION, setup->version) + 1, 2, 2) &&
+	       in_range("the profile", GET(IRDMA_SETUP_PROFILE, setup->profile), profile,
+			profile) &&
+	       in_range("the generation", GET(IRDMA_SETUP_GENERATION, setup->version) + 1,
+			generation, generation) &&
 	       ring_place(&function.commands, 0, le64toh(setup->ring), 0, IRDMA_CMD_RING_ALIGN);
 }
 
@@ -168,7 +193,8 @@ void function_clear(bool check_mapped)
 static const struct handler *find_handler(const struct command *cmd)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
-		if (handlers[i].op == field_get(IRDMA_CMD_OP, cmd->header))
+		if (handlers[i].op == field_get(IRDMA_CMD_OP, cmd->header) &&
+		    is_offered(&handlers[i]))
 			return &handlers[i];
 	return &unknown;
 }

@@ -4,24 +4,25 @@
 
 #define SEQUENCES	4
 
-const struct layout cq_layout[] = {
-	{ "slots", IN_CMD(cq.slots), AS_FIELD, WHOLE },
-	{ "cookie", IN_CMD(cq.cookie), AS_ADDRESS, IRDMA_CEQE_COOKIE },
-	{ "threshold", IN_CMD(cq.threshold), AS_FIELD, IRDMA_CQ_THRESHOLD },
-	{ "has_ceq", IN_HEADER, AS_FIELD, IRDMA_CQ_HAS_CEQ },
-	{ "one_event", IN_HEADER, AS_FIELD, IRDMA_CQ_ONE_EVENT },
-	{ "listed", IN_HEADER, AS_FIELD, IRDMA_RING_LISTED },
-	{ "check_overflow", IN_HEADER, AS_FIELD, IRDMA_CQ_CHECK_OVERFLOW },
-	{ "list_kind", IN_HEADER, AS_FIELD, IRDMA_LIST_KIND },
-	{ "resize", IN_HEADER, AS_FIELD, IRDMA_CQ_RESIZE },
-	{ "ceq", IN_HEADER, AS_ID, IRDMA_CQ_CEQ },
-	{ "cqn", IN_HEADER, AS_ID, IRDMA_CQ_NUMBER },
-	{ "ring", IN_CMD(cq.address), AS_ADDRESS, WHOLE },
-	{ "shadow", IN_CMD(cq.shadow), AS_ADDRESS, WHOLE },
-	{ "first_pble", IN_CMD(cq.first_pble), AS_ID, IRDMA_PBLE_INDEX },
-	{ "vsi", IN_CMD(cq.vsi), AS_ID, IRDMA_RING_VSI },
-	{}
-};
+#define CQ_FIELDS(prefix) \
+	{ "slots", IN_CMD(cq.slots), AS_FIELD, WHOLE }, \
+	{ "cookie", IN_CMD(cq.cookie), AS_ADDRESS, IRDMA_CEQE_COOKIE }, \
+	{ "threshold", IN_CMD(cq.threshold), AS_FIELD, IRDMA_CQ_THRESHOLD }, \
+	{ "has_ceq", IN_HEADER, AS_FIELD, IRDMA_CQ_HAS_CEQ }, \
+	{ "one_event", IN_HEADER, AS_FIELD, IRDMA_CQ_ONE_EVENT }, \
+	{ "listed", IN_HEADER, AS_FIELD, IRDMA_RING_LISTED }, \
+	{ "check_overflow", IN_HEADER, AS_FIELD, IRDMA_CQ_CHECK_OVERFLOW }, \
+	{ "list_kind", IN_HEADER, AS_FIELD, IRDMA_LIST_KIND }, \
+	{ "resize", IN_HEADER, AS_FIELD, IRDMA_CQ_RESIZE }, \
+	{ "ceq", IN_HEADER, AS_ID, prefix##_CQ_CEQ }, \
+	{ "cqn", IN_HEADER, AS_ID, prefix##_CQ_NUMBER }, \
+	{ "ring", IN_CMD(cq.address), AS_ADDRESS, WHOLE }, \
+	{ "shadow", IN_CMD(cq.shadow), AS_ADDRESS, WHOLE }, \
+	{ "first_pble", IN_CMD(cq.first_pble), AS_ID, IRDMA_PBLE_INDEX }, \
+	{ "vsi", IN_CMD(cq.vsi), AS_ID, IRDMA_RING_VSI }
+
+const struct layout cq_layout[] = { CQ_FIELDS(IRDMA), {} };
+const struct layout gen1_cq_layout[] = { CQ_FIELDS(IRDMA_GEN1), {} };
 
 static bool of_commands(const struct cq *cq)
 {
@@ -192,7 +193,7 @@ static void adopt(struct cq *cq, const struct command *cmd, const struct ring *r
 bool cmd_create_cq(struct command *cmd)
 {
 	u32 id = field_get(IRDMA_CQ_NUMBER, cmd->header);
-	u32 ceq = field_get(IRDMA_CQ_CEQ, cmd->header);
+	u32 ceq = field_get(OF_GENERATION(IRDMA, CQ_CEQ), cmd->header);
 	bool has_ceq = cmd->header & IRDMA_CQ_HAS_CEQ;
 	u64 shadow = le64toh(cmd->in.cq.shadow);
 	struct ring ring;

@@ -10,6 +10,7 @@
 #include "core/report.h"
 #include "core/transport.h"
 #include "drivers/irdma/hw.h"
+#include "drivers/irdma/hw_gen1.h"
 #include "halves.h"
 
 #define MAX_CEQS		64
@@ -18,6 +19,9 @@
 
 /* The bits of a little-endian word. */
 #define GET(mask, word)		field_get(mask, le64toh(word))
+
+/* Of two constants whose names differ only in the prefix, that of this chip's generation. */
+#define OF_GENERATION(gen2, name)	(rdma_is_gen1() ? IRDMA_GEN1_##name : gen2##_##name)
 
 struct settings {
 	int aligned_pbles;
@@ -35,6 +39,7 @@ enum kind {
 	KIND_AH,
 	KIND_ARP,
 	KIND_NODE,
+	KIND_MAC,
 	KINDS
 };
 
@@ -118,6 +123,13 @@ struct arp {
 	u8 mac[MAC_LEN];
 };
 
+/* An entry of generation 1's table of source addresses. */
+struct mac {
+	struct object object;
+	bool filled;
+	u8 address[MAC_LEN];
+};
+
 struct ah {
 	struct object object;
 	u32 pd, arp;
@@ -191,6 +203,7 @@ struct segment {
 struct function {
 	bool up, committed, ready;
 	u32 status, tail, error;
+	enum irdma_protocol protocol;
 
 	struct ring commands;
 	u64 cookie, fetched;
@@ -300,7 +313,7 @@ bool cmd_create_aeq(struct command *cmd);
 bool cmd_destroy_aeq(struct command *cmd);
 
 /* cq.c */
-extern const struct layout cq_layout[];
+extern const struct layout cq_layout[], gen1_cq_layout[];
 /* @extra may be NULL. */
 void cq_post(struct cq *cq, struct irdma_cqe *cqe, struct irdma_cqe_extra *extra);
 void cq_arm(struct cq *cq);
@@ -312,7 +325,7 @@ bool cmd_modify_cq(struct command *cmd);
 bool cmd_destroy_cq(struct command *cmd);
 
 /* mr.c */
-extern const struct layout mr_layout[];
+extern const struct layout mr_layout[], gen1_mr_layout[];
 struct roce_mr *mr_find_region(void *dev, u32 key);
 int mr_find_page(void *dev, const struct roce_mr *region, u64 index, u64 *bus);
 void mr_check_mapped(const struct mr *mr);
@@ -333,6 +346,13 @@ bool cmd_destroy_ah(struct command *cmd);
 bool cmd_create_group(struct command *cmd);
 bool cmd_modify_group(struct command *cmd);
 bool cmd_destroy_group(struct command *cmd);
+
+/* x722_macs.c */
+extern const struct layout no_layout[], mac_layout[];
+/* If the entry has no address, that is a violation. */
+bool local_mac(u32 index, u8 mac[MAC_LEN]);
+bool cmd_alloc_mac(struct command *cmd);
+bool cmd_set_mac(struct command *cmd);
 
 /* sched.c */
 extern const struct layout node_layout[];
@@ -381,8 +401,12 @@ enum statistic {
 
 extern const struct layout stats_layout[];
 void stats_count(enum statistic which);
+void stats_add(enum statistic which, u64 more);
 void stats_count_frame(const u8 *frame, size_t len, bool sent);
 void stats_clear(void);
 bool cmd_read_stats(struct command *cmd);
+/* Generation 1 has registers instead. False unless @offset lies among them. */
+bool stats_has_register(u64 offset);
+u64 stats_read_register(u64 offset, unsigned int size);
 
 #endif

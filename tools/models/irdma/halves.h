@@ -16,14 +16,27 @@
 
 extern u8 port_mac[MAC_LEN];
 
+enum port_chip_name {
+	CHIP_E810,
+	CHIP_X722,
+};
+
 struct port_settings {
+	int chip;
 	int rdma;
 };
 
 extern struct port_settings port_settings;
+extern const char *const port_chip_names[];
+
+static inline bool rdma_is_gen1(void)
+{
+	return port_settings.chip == CHIP_X722;
+}
 
 /* For the head of rdma_options. */
 #define PORT_OPTIONS \
+	{ "chip", "which adapter to be", &port_settings.chip, port_chip_names, true }, \
 	{ "rdma", "list RDMA among the capabilities", &port_settings.rdma, off_on, false }
 
 /*

@@ -3,6 +3,9 @@
 #include "function.h"
 
 #define MAX_QPS			16384
+#define GEN1_MAX_QPS		4096
+#define GEN1_MAX_XMIT		(IRDMA_GEN1_XMIT_PER_QP * GEN1_MAX_QPS)
+#define GEN1_XMIT_BLOCK		64
 #define XMIT_BLOCK		4
 #define READ_BLOCK		16
 #define HASH_MULTIPLIER		2
@@ -14,11 +17,11 @@
  * No public source gives a real device's values. These are chosen so that a
  * driver that takes every maximum holds about the 210 MB that Intel publishes.
  */
-static const struct {
+static const struct shape {
 	const char *name;
 	u32 max, size;
 	u32 block;		/* of a free list, which follows its table */
-} tables[IRDMA_FPM_OBJECTS] = {
+} gen2_shapes[IRDMA_FPM_OBJECTS] = {
 	[IRDMA_FPM_QP] = { "qps", MAX_QPS, 512, 0 },
 	[IRDMA_FPM_CQ] = { "cqs", 2 * MAX_QPS, 64, 0 },
 	[IRDMA_FPM_SRQ] = { "srqs", 0, 1, 0 },
@@ -46,6 +49,47 @@ static const struct {
 	[IRDMA_FPM_REORDER] = { "reorder", 0, 1, 0 },
 	[IRDMA_FPM_REORDER_FREE] = { "reorder_free", 0, IRDMA_FPM_FREE_LIST_SIZE, 1 },
 };
+
+/* What iWARP has otherwise. */
+static const struct shape iwarp_shapes[IRDMA_FPM_OBJECTS] = {
+	[IRDMA_FPM_REORDER] = { "reorder", 32 * MAX_QPS, 8, 0 },
+	[IRDMA_FPM_REORDER_FREE] = {
+		"reorder_free", 32 * MAX_QPS / READ_BLOCK, IRDMA_FPM_FREE_LIST_SIZE, READ_BLOCK
+	},
+};
+
+/* What generation 1 has otherwise. With the buffers of iWARP, this makes Intel's 160 MB. */
+static const struct shape gen1_shapes[IRDMA_FPM_OBJECTS] = {
+	[IRDMA_FPM_QP] = { "qps", GEN1_MAX_QPS, 512, 0 },
+	[IRDMA_FPM_CQ] = { "cqs", 2 * GEN1_MAX_QPS, 64, 0 },
+	[IRDMA_FPM_HASH] = { "hash", GEN1_MAX_QPS * HASH_MULTIPLIER, 64, 0 },
+	[IRDMA_FPM_MR] = { "mrs", 7 << 18, 32, 0 },
+	[IRDMA_FPM_XMIT] = { "xmit", GEN1_MAX_XMIT, 8, 0 },
+	[IRDMA_FPM_XMIT_FREE] = {
+		"xmit_free", GEN1_MAX_XMIT / GEN1_XMIT_BLOCK, IRDMA_FPM_FREE_LIST_SIZE,
+		GEN1_XMIT_BLOCK
+	},
+	[IRDMA_FPM_READ_IN] = { "read_in", 128 * GEN1_MAX_QPS, 16, 0 },
+	[IRDMA_FPM_READ_IN_FREE] = {
+		"read_in_free", 128 * GEN1_MAX_QPS / READ_BLOCK, IRDMA_FPM_FREE_LIST_SIZE,
+		READ_BLOCK
+	},
+	[IRDMA_FPM_TIMER] = { "timers", (GEN1_MAX_QPS / 512 + 1) * TIMER_BUCKET, 64, 0 },
+	[IRDMA_FPM_GROUP] = { "groups", 0, 1, 0 },
+	[IRDMA_FPM_AH] = { "ahs", 0, 1, 0 },
+	[IRDMA_FPM_READ_OUT] = { "read_out", 0, 1, 0 },
+	[IRDMA_FPM_READ_OUT_FREE] = { "read_out_free", 0, 1, 0 },
+	[IRDMA_FPM_HEADER] = { "headers", 0, 1, 0 },
+	[IRDMA_FPM_METADATA] = { "metadata", 0, 1, 0 },
+};
+
+static const struct shape *shape_of(enum irdma_fpm_object which)
+{
+	const struct shape *own = rdma_is_gen1() ? gen1_shapes : iwarp_shapes;
+
+	return function.protocol == IRDMA_PROTOCOL_IWARP && own[which].name ? &own[which] :
+									      &gen2_shapes[which];
+}
 
 /* The function's number is reserved here, since the model is function 0. */
 const struct layout buffer_layout[] = {
@@ -108,7 +152,7 @@ bool hmc_locate(enum irdma_fpm_object which, u64 index, u64 *bus)
 
 	if (index >= table->count)
 		return refuse("hmc-missing", "entry %" PRIu64 " of %u %s", index, table->count,
-			      tables[which].name);
+			      shape_of(which)->name);
 	return translate(table->base + index * table->size, bus);
 }
 
@@ -159,11 +203,11 @@ bool cmd_query_fpm(struct command *cmd)
 	__le64 words[IRDMA_FPM_OBJECTS];
 
 	for (enum irdma_fpm_object i = 0; i < IRDMA_FPM_OBJECTS; i++) {
-		u32 high = tables[i].block ?: (u32)__builtin_ctz(tables[i].size);
+		u32 high = shape_of(i)->block ?: (u32)__builtin_ctz(shape_of(i)->size);
 
 		if (i != IRDMA_FPM_PORT_MAP)
 			words[IRDMA_FPM_QUERY_WORD(i)] =
-				htole64(field_put(IRDMA_FPM_LOG_SIZE, high) | tables[i].max);
+				htole64(field_put(IRDMA_FPM_LOG_SIZE, high) | shape_of(i)->max);
 	}
 	words[IRDMA_FPM_QUERY_SEGMENTS] = htole64(field_put(IRDMA_FPM_SEGMENT_COUNT, MAX_SEGMENTS));
 	words[IRDMA_FPM_MISC] = htole64(field_put(IRDMA_FPM_MISC_TIMER_BUCKET, TIMER_BUCKET) |
@@ -183,36 +227,44 @@ static u64 least_count(enum irdma_fpm_object which, const u64 *counts)
 {
 	u64 qps = counts[IRDMA_FPM_QP];
 
-	if (tables[which].block)
-		return counts[which - 1] / tables[which].block;
+	if (!shape_of(which)->max)
+		return 0;
+	if (shape_of(which)->block)
+		return counts[which - 1] / shape_of(which)->block;
 	switch (which) {
 	case IRDMA_FPM_HASH:
 		return HASH_MULTIPLIER *
 		       power_of_2_from(roundup(qps + counts[IRDMA_FPM_GROUP], 512));
 	case IRDMA_FPM_XMIT:
-		return 4 * XMIT_BLOCK * qps;
+		return (rdma_is_gen1() ? IRDMA_GEN1_XMIT_PER_QP : 4 * XMIT_BLOCK) * qps;
 	case IRDMA_FPM_READ_IN:
+		if (rdma_is_gen1())
+			return power_of_2_from(2 * IRDMA_GEN1_MAX_IRD * qps);
+		if (function.protocol == IRDMA_PROTOCOL_IWARP)
+			return 2 * IRDMA_GEN2_MAX_IRD * qps;
 		return power_of_2_from(2 * IRDMA_GEN2_MAX_IRD * qps + 512);
 	case IRDMA_FPM_TIMER:
 		return (howmany(qps, 512) + 1) * TIMER_BUCKET;
 	case IRDMA_FPM_READ_OUT:
+	case IRDMA_FPM_REORDER:
 		return 32 * qps;
 	case IRDMA_FPM_HEADER:
 		return qps;
 	default:
-		return !!tables[which].max;
+		return 1;
 	}
 }
 
 static bool counts_are_valid(struct command *cmd, const __le64 *words, u64 *counts)
 {
 	for (enum irdma_fpm_object i = 0; i < IRDMA_FPM_OBJECTS; i++)
-		counts[i] = trace_field(cmd->record, tables[i].name, le64toh(words[i]));
+		counts[i] = trace_field(cmd->record, shape_of(i)->name, le64toh(words[i]));
 	if (!is_power_of_2(counts[IRDMA_FPM_QP]))
 		return refuse("command-field", "%" PRIu64 " QPs are no power of two",
 			      counts[IRDMA_FPM_QP]);
 	for (enum irdma_fpm_object i = 0; i < IRDMA_FPM_OBJECTS; i++)
-		if (!in_range(tables[i].name, counts[i], least_count(i, counts), tables[i].max))
+		if (!in_range(shape_of(i)->name, counts[i], least_count(i, counts),
+			      shape_of(i)->max))
 			return false;
 	return true;
 }
@@ -223,7 +275,7 @@ static u64 place_table(enum irdma_fpm_object which, u32 count, u64 start, u64 al
 
 	if (!count)
 		return start;
-	*table = (struct table){ roundup(start, alignment), tables[which].size, count };
+	*table = (struct table){ roundup(start, alignment), shape_of(which)->size, count };
 	return table->base + table->size * count;
 }
 

@@ -118,6 +118,11 @@ static void describe_arp(json_object *object, const void *any)
 	put_hex(object, "mac", ((const struct arp *)any)->mac, MAC_LEN);
 }
 
+static void describe_mac(json_object *object, const void *any)
+{
+	put_hex(object, "mac", ((const struct mac *)any)->address, MAC_LEN);
+}
+
 static void describe_node(json_object *object, const void *any)
 {
 	const struct node *node = any;
@@ -155,11 +160,15 @@ void rdma_add_objects(json_object *objects)
 		[KIND_AH] = { "ahs", describe_ah },
 		[KIND_ARP] = { "arps", describe_arp },
 		[KIND_NODE] = { "nodes", describe_node },
+		[KIND_MAC] = { "macs", describe_mac },
 	};
 
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		json_object *list = put_array(objects, kinds[kind].name);
+		json_object *list;
 
+		if (kind == KIND_MAC && !rdma_is_gen1())
+			continue;
+		list = put_array(objects, kinds[kind].name);
 		for (const struct object *each = NULL; (each = object_next(kind, each));) {
 			json_object *object = append_object(list);
 

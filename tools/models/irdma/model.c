@@ -16,6 +16,7 @@ enum port_event {
 };
 
 struct port_settings port_settings = { .rdma = true };
+const char *const port_chip_names[] = { [CHIP_E810] = "e810", [CHIP_X722] = "x722", NULL };
 u8 port_mac[MAC_LEN];
 
 static void power_on(void)

@@ -4,22 +4,23 @@
 
 #define REMOTE_RIGHTS	(IRDMA_RIGHT_REMOTE_READ | IRDMA_RIGHT_REMOTE_WRITE)
 
-const struct layout mr_layout[] = {
-	{ "start", IN_CMD(mr.start), AS_ADDRESS, WHOLE },
-	{ "pd", IN_CMD(mr.extent), AS_ID, IRDMA_MR_PD },
-	{ "length", IN_CMD(mr.extent), AS_FIELD, IRDMA_MR_LENGTH },
-	{ "stag", IN_CMD(mr.stag), AS_ID, IRDMA_STAG_INDEX | IRDMA_STAG_KEY },
-	{ "by_address", IN_HEADER, AS_FIELD, IRDMA_MR_BY_ADDRESS },
-	{ "remote", IN_HEADER, AS_FIELD, IRDMA_MR_REMOTE },
-	{ "rights", IN_HEADER, AS_FIELD, IRDMA_MR_RIGHTS },
-	{ "page_code", IN_HEADER, AS_FIELD, IRDMA_LIST_PAGE },
-	{ "list_kind", IN_HEADER, AS_FIELD, IRDMA_LIST_KIND },
-	{ "region", IN_HEADER, AS_FIELD, IRDMA_MR_REGION },
-	{ "window_type_1", IN_HEADER, AS_FIELD, IRDMA_MR_WINDOW_TYPE_1 },
-	{ "first_page", IN_CMD(mr.address), AS_ADDRESS, WHOLE },
-	{ "first_pble", IN_CMD(mr.first_pble), AS_ID, IRDMA_PBLE_INDEX },
-	{}
-};
+#define MR_FIELDS(prefix) \
+	{ "start", IN_CMD(mr.start), AS_ADDRESS, WHOLE }, \
+	{ "pd", IN_CMD(mr.extent), AS_ID, prefix##_MR_PD }, \
+	{ "length", IN_CMD(mr.extent), AS_FIELD, IRDMA_MR_LENGTH }, \
+	{ "stag", IN_CMD(mr.stag), AS_ID, IRDMA_STAG_INDEX | IRDMA_STAG_KEY }, \
+	{ "by_address", IN_HEADER, AS_FIELD, IRDMA_MR_BY_ADDRESS }, \
+	{ "remote", IN_HEADER, AS_FIELD, IRDMA_MR_REMOTE }, \
+	{ "rights", IN_HEADER, AS_FIELD, IRDMA_MR_RIGHTS }, \
+	{ "page_code", IN_HEADER, AS_FIELD, IRDMA_LIST_PAGE }, \
+	{ "list_kind", IN_HEADER, AS_FIELD, IRDMA_LIST_KIND }, \
+	{ "region", IN_HEADER, AS_FIELD, IRDMA_MR_REGION }, \
+	{ "window_type_1", IN_HEADER, AS_FIELD, IRDMA_MR_WINDOW_TYPE_1 }, \
+	{ "first_page", IN_CMD(mr.address), AS_ADDRESS, WHOLE }, \
+	{ "first_pble", IN_CMD(mr.first_pble), AS_ID, IRDMA_PBLE_INDEX }
+
+const struct layout mr_layout[] = { MR_FIELDS(IRDMA), {} };
+const struct layout gen1_mr_layout[] = { MR_FIELDS(IRDMA_GEN1), {} };
 
 /* Bits of the index that the table does not need are part of the key. */
 static u32 stag_index(u32 stag)
@@ -103,7 +104,7 @@ static bool take_pages(struct mr *mr, u64 header, u64 address, u64 first_pble)
 		.shift = shifts[field_get(IRDMA_LIST_PAGE, header)],
 		.first = kind == IRDMA_LIST_NONE ? address : first_pble,
 	};
-	if (!mr->pages.shift ||
+	if (!(BIT(mr->pages.shift) & OF_GENERATION(IRDMA_GEN2, PAGE_SIZES)) ||
 	    (kind != IRDMA_LIST_NONE && kind != IRDMA_LIST_FLAT && kind != IRDMA_LIST_TREE))
 		return refuse("mr-layout", "no such page size or kind of list: %#" PRIx64, header);
 	return kind != IRDMA_LIST_NONE || !(address % BIT(mr->pages.shift)) ||
@@ -133,7 +134,7 @@ static bool add(const struct command *cmd, struct mr *made)
 		return false;
 	mr = object_new(KIND_MR, index);
 	made->object = mr->object;
-	made->region.pd = GET(IRDMA_MR_PD, cmd->in.mr.extent);
+	made->region.pd = GET(OF_GENERATION(IRDMA, MR_PD), cmd->in.mr.extent);
 	*mr = *made;
 	return true;
 }
@@ -196,7 +197,7 @@ static bool has_windows(const struct mr *mr)
 bool cmd_free_stag(struct command *cmd)
 {
 	struct mr *mr = object_named(KIND_MR, stag_index(le64toh(cmd->in.mr.stag)));
-	u32 pd = GET(IRDMA_MR_PD, cmd->in.mr.extent);
+	u32 pd = GET(OF_GENERATION(IRDMA, MR_PD), cmd->in.mr.extent);
 
 	if (!mr || !in_range("the PD", pd, mr->region.pd, mr->region.pd) ||
 	    !in_range("the region flag", field_get(IRDMA_MR_REGION, cmd->header), !is_window(mr),
@@ -264,7 +265,8 @@ static enum irdma_ae check_window(const struct qp *qp, const struct mr *window, 
 static enum irdma_ae check_parent(const struct qp *qp, const struct mr *parent,
 				  const struct irdma_wqe *wqe)
 {
-	u32 rights = GET(IRDMA_WQE_RIGHTS, wqe->header), stag = GET(IRDMA_BIND_REGION, wqe->source);
+	u32 rights = GET(IRDMA_WQE_RIGHTS, wqe->header);
+	u32 stag = GET(OF_GENERATION(IRDMA, BIND_REGION), wqe->source);
 
 	if (check_owner(qp, parent))
 		return check_owner(qp, parent);
@@ -285,8 +287,9 @@ static enum irdma_ae check_parent(const struct qp *qp, const struct mr *parent,
 
 enum irdma_ae mr_bind(const struct qp *qp, const struct irdma_wqe *wqe)
 {
-	u32 stag = GET(IRDMA_BIND_WINDOW, wqe->source);
-	struct mr *window = find(stag), *parent = find(GET(IRDMA_BIND_REGION, wqe->source));
+	u32 stag = GET(OF_GENERATION(IRDMA, BIND_WINDOW), wqe->source);
+	struct mr *window = find(stag);
+	struct mr *parent = find(GET(OF_GENERATION(IRDMA, BIND_REGION), wqe->source));
 	u64 header = le64toh(wqe->header), start = le64toh(wqe->start);
 	enum irdma_ae error = check_window(qp, window, header);
 

@@ -25,6 +25,7 @@ static const struct {
 	[KIND_AH] = { "AH", sizeof(struct ah), IRDMA_FPM_AH, 0 },
 	[KIND_ARP] = { "ARP entry", sizeof(struct arp), IRDMA_FPM_ARP, 0 },
 	[KIND_NODE] = { "node", sizeof(struct node), NO_TABLE, IRDMA_NODE_MAX },
+	[KIND_MAC] = { "MAC entry", sizeof(struct mac), NO_TABLE, IRDMA_GEN1_MAC_INDEX + 1 },
 };
 
 static LIST_HEAD(bucket, object) buckets[KINDS][BUCKETS];

@@ -2,8 +2,10 @@
 /* The RDMA function's registers and doorbells. */
 #include "function.h"
 
-#define BLOCK_START	0x500000
-#define BLOCK_SIZE	0x40000
+#define GEN2_BLOCK_START	0x500000
+#define GEN2_BLOCK_SIZE		0x40000
+#define GEN1_BLOCK_START	0x8000
+#define GEN1_BLOCK_SIZE		0x8000
 
 enum reg_kind {
 	REG_READ_ONLY,
@@ -12,20 +14,24 @@ enum reg_kind {
 	REG_DOORBELL,
 };
 
-#define REG(name, kind)	{ #name, IRDMA_GEN2_REG_##name, kind }
+#define BOTH(name)	IRDMA_GEN2_##name, IRDMA_GEN1_##name
+#define REG(name, kind)	{ #name, BOTH(REG_##name), kind }
+#define USER(at)	IRDMA_GEN2_USER_PAGE + (at), IRDMA_GEN1_USER_PAGE + (at)
 
+/* The rest of this file knows a register by its offset in generation 2. */
 static const struct reg {
 	const char *name;
 	u32 offset;
+	u32 gen1_offset;	/* 0 if it has none */
 	enum reg_kind kind;
 } regs[] = {
-	{ "sq", IRDMA_GEN2_REG_SQ_DB, REG_DOORBELL },
-	{ "sq", IRDMA_GEN2_USER_PAGE + IRDMA_USER_SQ_DB, REG_DOORBELL },
-	{ "cq", IRDMA_GEN2_REG_CQ_ARM, REG_DOORBELL },
-	{ "cq", IRDMA_GEN2_USER_PAGE + IRDMA_USER_CQ_ARM, REG_DOORBELL },
-	{ "cq_ack", IRDMA_GEN2_REG_CQ_ACK, REG_DOORBELL },
-	{ "command", IRDMA_GEN2_REG_CMD_DB, REG_DOORBELL },
-	{ "aeq", IRDMA_GEN2_REG_AEQ_RETURN, REG_DOORBELL },
+	{ "sq", BOTH(REG_SQ_DB), REG_DOORBELL },
+	{ "sq", USER(IRDMA_USER_SQ_DB), REG_DOORBELL },
+	{ "cq", BOTH(REG_CQ_ARM), REG_DOORBELL },
+	{ "cq", USER(IRDMA_USER_CQ_ARM), REG_DOORBELL },
+	{ "cq_ack", BOTH(REG_CQ_ACK), REG_DOORBELL },
+	{ "command", BOTH(REG_CMD_DB), REG_DOORBELL },
+	{ "aeq", BOTH(REG_AEQ_RETURN), REG_DOORBELL },
 	REG(BAR_LAYOUT, REG_READ_ONLY),
 	REG(CMD_TAIL, REG_PLAIN),
 	REG(CMD_STATUS, REG_PLAIN),
@@ -33,12 +39,12 @@ static const struct reg {
 	REG(CMD_SETUP_HIGH, REG_ADDRESS),
 	REG(CMD_ERROR, REG_READ_ONLY),
 	REG(PAGE_FORGET, REG_ADDRESS),
-	REG(HMC_ERROR_INFO, REG_READ_ONLY),
-	REG(HMC_ERROR_DATA, REG_READ_ONLY),
+	{ "HMC_ERROR_INFO", IRDMA_GEN2_REG_HMC_ERROR_INFO, 0, REG_READ_ONLY },
+	{ "HMC_ERROR_DATA", IRDMA_GEN2_REG_HMC_ERROR_DATA, 0, REG_READ_ONLY },
 	REG(CRITICAL, REG_READ_ONLY),
-	{ "CPU_STATUS0", IRDMA_GEN2_REG_CPU_STATUS(0), REG_READ_ONLY },
-	{ "CPU_STATUS1", IRDMA_GEN2_REG_CPU_STATUS(1), REG_READ_ONLY },
-	{ "CPU_STATUS2", IRDMA_GEN2_REG_CPU_STATUS(2), REG_READ_ONLY },
+	{ "CPU_STATUS0", BOTH(REG_CPU_STATUS(0)), REG_READ_ONLY },
+	{ "CPU_STATUS1", BOTH(REG_CPU_STATUS(1)), REG_READ_ONLY },
+	{ "CPU_STATUS2", BOTH(REG_CPU_STATUS(2)), REG_READ_ONLY },
 };
 
 static struct {
@@ -66,24 +72,37 @@ void regs_set_hmc_error(u32 info, u32 data)
 	latched.hmc_data = data;
 }
 
+static const struct reg *reg_at(u64 offset)
+{
+	for (const struct reg *reg = regs; reg < regs + ARRAY_SIZE(regs); reg++) {
+		u32 start = rdma_is_gen1() ? reg->gen1_offset : reg->offset;
+
+		if (start && offset - start < sizeof(u32))
+			return reg;
+	}
+	return NULL;
+}
+
 static bool is_ours(u64 offset)
 {
-	return offset - BLOCK_START < BLOCK_SIZE || offset == IRDMA_GEN2_REG_BAR_LAYOUT ||
-	       offset - IRDMA_GEN2_USER_PAGE < IRDMA_PAGE_SIZE;
+	if (rdma_is_gen1() ? offset - GEN1_BLOCK_START < GEN1_BLOCK_SIZE :
+			     offset - GEN2_BLOCK_START < GEN2_BLOCK_SIZE)
+		return true;
+	return offset - OF_GENERATION(IRDMA_GEN2, USER_PAGE) < IRDMA_PAGE_SIZE ||
+	       stats_has_register(offset) || reg_at(offset);
 }
 
 static const struct reg *find_reg(u64 offset, unsigned int size)
 {
-	for (const struct reg *reg = regs; reg < regs + ARRAY_SIZE(regs); reg++) {
-		if (offset - reg->offset >= sizeof(u32))
-			continue;
-		if (size == sizeof(u32))
-			return reg;
+	const struct reg *reg = reg_at(offset);
+
+	if (reg && size == sizeof(u32))
+		return reg;
+	if (reg)
 		violation("access-size", "%u bytes at %#" PRIx64 ", in %s", size, offset,
 			  reg->name);
-		return NULL;
-	}
-	violation("register-unknown", "no register to access at %#" PRIx64, offset);
+	else
+		violation("register-unknown", "no register to access at %#" PRIx64, offset);
 	return NULL;
 }
 
@@ -130,6 +149,10 @@ bool rdma_read(u64 offset, unsigned int size, u64 *value)
 
 	if (!is_ours(offset))
 		return false;
+	if (stats_has_register(offset)) {
+		*value = stats_read_register(offset, size);
+		return true;
+	}
 	count("registers", "reads");
 	reg = find_reg(offset, size);
 	*value = reg ? value_of(reg) : UINT64_MAX;

@@ -37,6 +37,10 @@ bool qset_is_usable(u32 qset)
 {
 	const struct node *leaf = find_leaf(qset);
 
+	/* There the Ethernet driver has made them all. */
+	if (rdma_is_gen1())
+		return port_qset_class(qset) >= 0 ||
+		       refuse("queue-set", "the port has no queue set %u", qset);
 	if (!leaf || !leaf->enabled)
 		return refuse("queue-set", "no enabled leaf has queue set %u", qset);
 	return is_registered(leaf);

@@ -28,6 +28,12 @@ static u16 sum_transport(u64 start, const u8 *frame, const struct ether_layout *
 	return add(start, frame + layout->transport, layout->end - layout->transport);
 }
 
+static u16 sum_pseudo_header(const u8 *frame, const struct ether_layout *layout)
+{
+	return add(layout->protocol + layout->end - layout->transport,
+		   frame + ether_addresses_at(layout), ether_addresses_len(layout));
+}
+
 void ether_fill_ip_checksum(u8 *frame, const struct ether_layout *layout)
 {
 	if (layout->version != 4)
@@ -47,6 +53,16 @@ void ether_finish_checksum(u8 *frame, const struct ether_layout *layout, u16 mis
 		store_be(frame + layout->transport + UDP_CHECKSUM_AT, 2, checksum ?: UINT16_MAX);
 }
 
+void ether_fill_transport_checksum(u8 *frame, const struct ether_layout *layout)
+{
+	size_t at = layout->protocol == IPPROTO_TCP ? TCP_CHECKSUM_AT : UDP_CHECKSUM_AT;
+
+	if (!layout->protocol)
+		return;
+	store_be(frame + layout->transport + at, 2, sum_pseudo_header(frame, layout));
+	ether_finish_checksum(frame, layout, 0);
+}
+
 enum ether_verdict ether_check_ip(const u8 *frame, const struct ether_layout *layout)
 {
 	if (layout->version != 4)
@@ -61,7 +77,6 @@ enum ether_verdict ether_check_transport(const u8 *frame, const struct ether_lay
 	if (!layout->protocol || (layout->protocol == IPPROTO_UDP &&
 				  !load_be(frame + layout->transport + UDP_CHECKSUM_AT, 2)))
 		return ETHER_UNCHECKED;
-	pseudo_header = add(layout->protocol + layout->end - layout->transport,
-			    frame + ether_addresses_at(layout), ether_addresses_len(layout));
+	pseudo_header = sum_pseudo_header(frame, layout);
 	return sum_transport(pseudo_header, frame, layout) == UINT16_MAX ? ETHER_GOOD : ETHER_BAD;
 }

@@ -47,6 +47,8 @@ size_t ether_strip_tag(u8 *frame, size_t len, u16 *tci);
 void ether_fill_ip_checksum(u8 *frame, const struct ether_layout *layout);
 /* The field holds the sum of the pseudo-header, less @missing. */
 void ether_finish_checksum(u8 *frame, const struct ether_layout *layout, u16 missing);
+/* Whatever the field holds. */
+void ether_fill_transport_checksum(u8 *frame, const struct ether_layout *layout);
 enum ether_verdict ether_check_ip(const u8 *frame, const struct ether_layout *layout);
 enum ether_verdict ether_check_transport(const u8 *frame, const struct ether_layout *layout);
 

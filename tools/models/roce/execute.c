@@ -41,7 +41,7 @@ static bool check_remote(struct roce_qp *qp, const struct roce_sge *target, unsi
 		return invalid(qp, "the QP does not serve this operation");
 	if (target->length > ROCE_MAX_MESSAGE)
 		return invalid(qp, "the message is too long");
-	fault = roce_sge_check(qp, target, access);
+	fault = roce_sge_check(roce_domain(qp), target, access);
 	return fault ? denied(qp, fault) : true;
 }
 
@@ -89,7 +89,7 @@ static bool execute_send(struct roce_qp *qp, const struct roce_packet *pkt)
 				  ROCE_NAK_OPERATION, status, why);
 
 	if (pkt->shape & ROCE_INV) {
-		fault = roce_invalidate(qp, pkt->imm_or_key);
+		fault = roce_invalidate(roce_domain(qp), pkt->imm_or_key);
 		if (fault)
 			return denied(qp, fault);
 		complete_receive(qp, pkt, ROCE_OP_RECV_INV);
@@ -116,8 +116,8 @@ static bool execute_write(struct roce_qp *qp, const struct roce_packet *pkt)
 	if (pkt->shape & ROCE_LAST ? pkt->payload_len != missing : pkt->payload_len >= missing)
 		return invalid(qp, "the payload does not add up to the DMA length");
 
-	fault = roce_scatter(qp, &resp->target, ROCE_ACCESS_REMOTE_WRITE, resp->received,
-			     pkt->payload, pkt->payload_len);
+	fault = roce_scatter(roce_domain(qp), &resp->target, ROCE_ACCESS_REMOTE_WRITE,
+			     resp->received, pkt->payload, pkt->payload_len);
 	if (fault)
 		return denied(qp, fault);
 	if (pkt->shape & ROCE_IMM)
@@ -165,7 +165,8 @@ static bool execute_atomic(struct roce_qp *qp, const struct roce_packet *pkt, ui
 		return invalid(qp, "misaligned atomic");
 	if (!check_remote(qp, &target, ROCE_ACCESS_REMOTE_ATOMIC))
 		return false;
-	fault = roce_gather(qp, &target, ROCE_ACCESS_REMOTE_ATOMIC, 0, &word, sizeof(word));
+	fault = roce_gather(roce_domain(qp), &target, ROCE_ACCESS_REMOTE_ATOMIC, 0, &word,
+			    sizeof(word));
 	if (fault)
 		return denied(qp, fault);
 
@@ -173,7 +174,8 @@ static bool execute_atomic(struct roce_qp *qp, const struct roce_packet *pkt, ui
 	if (pkt->kind == ROCE_KIND_CMP_SWAP && *original != pkt->compare)
 		return true;
 	word = htole64(pkt->swap_add + (pkt->kind == ROCE_KIND_FETCH_ADD ? *original : 0));
-	fault = roce_scatter(qp, &target, ROCE_ACCESS_REMOTE_ATOMIC, 0, &word, sizeof(word));
+	fault = roce_scatter(roce_domain(qp), &target, ROCE_ACCESS_REMOTE_ATOMIC, 0, &word,
+			     sizeof(word));
 	return fault ? denied(qp, fault) : true;
 }
 

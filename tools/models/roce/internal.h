@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
+#include "memory.h"
 #include "packet.h"
 
 #define ROCE_QP_BUCKETS		1024
@@ -146,6 +147,11 @@ struct roce_engine {
 	struct roce_counters count;
 };
 
+static inline struct roce_domain roce_domain(const struct roce_qp *qp)
+{
+	return (struct roce_domain){ qp->engine->ops, qp->engine->dev, qp->attr.pd, qp->qpn };
+}
+
 static inline uint32_t roce_packet_count(uint32_t length, uint32_t mtu)
 {
 	return length ? (length - 1) / mtu + 1 : 1;
@@ -185,16 +191,6 @@ void roce_free_frames(struct roce_frame_list *list);
 struct roce_qp *roce_qp_find(const struct roce_engine *engine, uint32_t qpn);
 enum roce_step roce_qp_step(struct roce_qp *qp);
 void roce_qp_fail(struct roce_qp *qp, enum roce_event event, const char *why);
-
-/* memory.c */
-uint64_t roce_sge_total(const struct roce_sge *sge, unsigned int count);
-enum roce_mr_fault roce_sge_check(struct roce_qp *qp, const struct roce_sge *sge,
-				  unsigned int access);
-enum roce_mr_fault roce_gather(struct roce_qp *qp, const struct roce_sge *sge, unsigned int access,
-			       uint32_t offset, void *buf, uint32_t len);
-enum roce_mr_fault roce_scatter(struct roce_qp *qp, const struct roce_sge *sge, unsigned int access,
-				uint32_t offset, const void *buf, uint32_t len);
-enum roce_mr_fault roce_invalidate(struct roce_qp *qp, uint32_t key);
 
 /* send_queue.c */
 struct roce_wqe *roce_sq_fetch(struct roce_qp *qp);

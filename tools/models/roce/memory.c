@@ -66,28 +66,28 @@ enum roce_mr_fault roce_mr_check(const struct roce_mr *mr, uint32_t key, uint32_
 	return mr->physical || covers(mr, addr, length) ? ROCE_MR_OK : ROCE_MR_BAD_RANGE;
 }
 
-static struct roce_mr *find_mr(struct roce_qp *qp, uint32_t key)
+static struct roce_mr *find_mr(struct roce_domain domain, uint32_t key)
 {
-	return qp->engine->ops->find_mr(qp->engine->dev, key);
+	return domain.ops->find_mr(domain.dev, key);
 }
 
-static bool is_for_another(const struct roce_mr *mr, const struct roce_qp *qp)
+static bool is_for_another(const struct roce_mr *mr, uint32_t qpn)
 {
-	return mr && mr->valid && mr->qpn && mr->qpn != qp->qpn;
+	return mr && mr->valid && mr->qpn && mr->qpn != qpn;
 }
 
 /* An empty range touches nothing, so its key may be anything. */
-enum roce_mr_fault roce_sge_check(struct roce_qp *qp, const struct roce_sge *sge,
+enum roce_mr_fault roce_sge_check(struct roce_domain domain, const struct roce_sge *sge,
 				  unsigned int access)
 {
 	const struct roce_mr *mr;
 
 	if (!sge->length)
 		return ROCE_MR_OK;
-	mr = find_mr(qp, sge->key);
-	if (is_for_another(mr, qp))
+	mr = find_mr(domain, sge->key);
+	if (is_for_another(mr, domain.qpn))
 		return ROCE_MR_BAD_QP;
-	return roce_mr_check(mr, sge->key, qp->attr.pd, access, sge->addr, sge->length);
+	return roce_mr_check(mr, sge->key, domain.pd, access, sge->addr, sge->length);
 }
 
 uint64_t roce_sge_total(const struct roce_sge *sge, unsigned int count)
@@ -100,7 +100,7 @@ uint64_t roce_sge_total(const struct roce_sge *sge, unsigned int count)
 }
 
 /* Finds the bus address of @addr, and cuts @len to what is contiguous from there. */
-static bool translate(struct roce_engine *engine, const struct roce_mr *mr, uint64_t addr,
+static bool translate(struct roce_domain domain, const struct roce_mr *mr, uint64_t addr,
 		      uint64_t *bus, uint32_t *len)
 {
 	uint64_t position, page_size, index;
@@ -116,7 +116,7 @@ static bool translate(struct roce_engine *engine, const struct roce_mr *mr, uint
 
 	if (mr->pages)
 		*bus = mr->pages[index];
-	else if (!engine->ops->mr_page || engine->ops->mr_page(engine->dev, mr, index, bus))
+	else if (!domain.ops->mr_page || domain.ops->mr_page(domain.dev, mr, index, bus))
 		return false;
 	*bus += position;
 	*len = MIN(*len, page_size - position);
@@ -140,13 +140,13 @@ static void copy_on_device(struct copy *copy, uint8_t *memory, uint32_t len)
 	copy->done += len;
 }
 
-static enum roce_mr_fault copy_range(struct roce_engine *engine, uint32_t pd, struct copy *copy,
-				     uint32_t key, uint64_t addr, uint32_t len)
+static enum roce_mr_fault copy_range(struct roce_domain domain, struct copy *copy, uint32_t key,
+				     uint64_t addr, uint32_t len)
 {
-	const struct roce_ops *ops = engine->ops;
-	void *dev = engine->dev;
+	const struct roce_ops *ops = domain.ops;
+	void *dev = domain.dev;
 	const struct roce_mr *mr = ops->find_mr(dev, key);
-	enum roce_mr_fault fault = roce_mr_check(mr, key, pd, copy->access, addr, len);
+	enum roce_mr_fault fault = roce_mr_check(mr, key, domain.pd, copy->access, addr, len);
 
 	if (fault)
 		return fault;
@@ -159,7 +159,7 @@ static enum roce_mr_fault copy_range(struct roce_engine *engine, uint32_t pd, st
 		uint64_t bus;
 		int err;
 
-		if (!translate(engine, mr, addr, &bus, &run))
+		if (!translate(domain, mr, addr, &bus, &run))
 			return ROCE_MR_DMA_FAILED;
 		if (copy->to_buffer)
 			err = ops->dma_read(dev, bus, copy->to_buffer + copy->done, run);
@@ -175,7 +175,7 @@ static enum roce_mr_fault copy_range(struct roce_engine *engine, uint32_t pd, st
 }
 
 /* The caller has made sure that the list holds @offset + @len bytes. */
-static enum roce_mr_fault copy_list(struct roce_qp *qp, struct copy *copy,
+static enum roce_mr_fault copy_list(struct roce_domain domain, struct copy *copy,
 				    const struct roce_sge *sge, uint32_t offset, uint32_t len)
 {
 	for (; copy->done < len; sge++) {
@@ -187,7 +187,7 @@ static enum roce_mr_fault copy_list(struct roce_qp *qp, struct copy *copy,
 		}
 		if (offset > UINT64_MAX - sge->addr)
 			return ROCE_MR_BAD_RANGE;
-		fault = copy_range(qp->engine, qp->attr.pd, copy, sge->key, sge->addr + offset,
+		fault = copy_range(domain, copy, sge->key, sge->addr + offset,
 				   MIN(sge->length - offset, len - copy->done));
 		if (fault)
 			return fault;
@@ -196,50 +196,51 @@ static enum roce_mr_fault copy_list(struct roce_qp *qp, struct copy *copy,
 	return ROCE_MR_OK;
 }
 
-enum roce_mr_fault roce_gather(struct roce_qp *qp, const struct roce_sge *sge, unsigned int access,
-			       uint32_t offset, void *buf, uint32_t len)
+enum roce_mr_fault roce_gather(struct roce_domain domain, const struct roce_sge *sge,
+			       unsigned int access, uint32_t offset, void *buf, uint32_t len)
 {
 	struct copy copy = { .to_buffer = buf, .access = access };
 
-	return copy_list(qp, &copy, sge, offset, len);
+	return copy_list(domain, &copy, sge, offset, len);
 }
 
-enum roce_mr_fault roce_scatter(struct roce_qp *qp, const struct roce_sge *sge, unsigned int access,
-				uint32_t offset, const void *buf, uint32_t len)
+enum roce_mr_fault roce_scatter(struct roce_domain domain, const struct roce_sge *sge,
+				unsigned int access, uint32_t offset, const void *buf,
+				uint32_t len)
 {
 	struct copy copy = { .from_buffer = buf, .access = access };
 
-	return copy_list(qp, &copy, sge, offset, len);
+	return copy_list(domain, &copy, sge, offset, len);
 }
 
 enum roce_mr_fault roce_buffer_read(struct roce_engine *engine, uint32_t pd,
 				    const struct roce_sge *sge, void *buf)
 {
 	struct copy copy = { .to_buffer = buf, .access = ROCE_ACCESS_LOCAL_READ };
+	struct roce_domain domain = { engine->ops, engine->dev, pd, 0 };
 
-	return sge->length ? copy_range(engine, pd, &copy, sge->key, sge->addr, sge->length) :
-			     ROCE_MR_OK;
+	return copy_list(domain, &copy, sge, 0, sge->length);
 }
 
 enum roce_mr_fault roce_buffer_write(struct roce_engine *engine, uint32_t pd,
 				     const struct roce_sge *sge, const void *buf)
 {
 	struct copy copy = { .from_buffer = buf, .access = ROCE_ACCESS_LOCAL_WRITE };
+	struct roce_domain domain = { engine->ops, engine->dev, pd, 0 };
 
-	return sge->length ? copy_range(engine, pd, &copy, sge->key, sge->addr, sge->length) :
-			     ROCE_MR_OK;
+	return copy_list(domain, &copy, sge, 0, sge->length);
 }
 
 /* Invalidating twice is allowed: a consumer cannot always know that the peer already has. */
-enum roce_mr_fault roce_invalidate(struct roce_qp *qp, uint32_t key)
+enum roce_mr_fault roce_invalidate(struct roce_domain domain, uint32_t key)
 {
-	struct roce_mr *mr = find_mr(qp, key);
+	struct roce_mr *mr = find_mr(domain, key);
 
 	if (!mr || (mr->valid && mr->key != key))
 		return ROCE_MR_BAD_KEY;
-	if (mr->pd != qp->attr.pd)
+	if (mr->pd != domain.pd)
 		return ROCE_MR_BAD_PD;
-	if (is_for_another(mr, qp))
+	if (is_for_another(mr, domain.qpn))
 		return ROCE_MR_BAD_QP;
 	if (!mr->can_invalidate)
 		return ROCE_MR_NO_RIGHT;

@@ -179,7 +179,7 @@ static void take_data(struct roce_qp *qp, const struct roce_packet *pkt, uint64_
 			     "the response does not fit the request or the path MTU");
 		return;
 	}
-	fault = roce_scatter(qp, wqe->wr.sge, ROCE_ACCESS_LOCAL_WRITE, offset,
+	fault = roce_scatter(roce_domain(qp), wqe->wr.sge, ROCE_ACCESS_LOCAL_WRITE, offset,
 			     atomic ? (const uint8_t *)&original : pkt->payload,
 			     atomic ? ROCE_ATOMIC_LEN : pkt->payload_len);
 	if (fault)

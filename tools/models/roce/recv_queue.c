@@ -30,7 +30,7 @@ enum roce_status roce_rq_fill(struct roce_qp *qp, uint32_t offset, const void *b
 		*why = "the message is longer than the receive buffer";
 		return ROCE_WC_LOC_LEN_ERR;
 	}
-	fault = roce_scatter(qp, wr->sge, ROCE_ACCESS_LOCAL_WRITE, offset, buf, len);
+	fault = roce_scatter(roce_domain(qp), wr->sge, ROCE_ACCESS_LOCAL_WRITE, offset, buf, len);
 	if (fault) {
 		*why = roce_mr_fault_name(fault);
 		return ROCE_WC_LOC_PROT_ERR;

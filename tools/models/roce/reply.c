@@ -144,8 +144,8 @@ static void send_reply_packet(struct roce_qp *qp, struct roce_reply *reply)
 	};
 	enum roce_mr_fault fault;
 
-	fault = roce_gather(qp, &reply->source, ROCE_ACCESS_REMOTE_READ, reply->offset, buf,
-			    pkt.payload_len);
+	fault = roce_gather(roce_domain(qp), &reply->source, ROCE_ACCESS_REMOTE_READ,
+			    reply->offset, buf, pkt.payload_len);
 	if (fault) {
 		read_failed(qp, reply, pkt.psn, fault);
 		return;

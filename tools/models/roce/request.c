@@ -43,7 +43,8 @@ static bool load_payload(struct roce_qp *qp, struct roce_wqe *wqe, struct roce_p
 		return true;
 	}
 	pkt->payload = buf;
-	fault = roce_gather(qp, wqe->wr.sge, ROCE_ACCESS_LOCAL_READ, offset, buf, pkt->payload_len);
+	fault = roce_gather(roce_domain(qp), wqe->wr.sge, ROCE_ACCESS_LOCAL_READ, offset, buf,
+			    pkt->payload_len);
 	if (fault)
 		roce_wqe_set_error(wqe, ROCE_WC_LOC_PROT_ERR, roce_mr_fault_name(fault));
 	return !fault;

@@ -85,7 +85,7 @@ static void check_buffers(struct roce_qp *qp, struct roce_wqe *wqe)
 		return;
 	access = roce_op_fetches(wr->op) ? ROCE_ACCESS_LOCAL_WRITE : ROCE_ACCESS_LOCAL_READ;
 	for (unsigned int i = 0; i < wr->num_sge && !wqe->status; i++) {
-		enum roce_mr_fault fault = roce_sge_check(qp, &wr->sge[i], access);
+		enum roce_mr_fault fault = roce_sge_check(roce_domain(qp), &wr->sge[i], access);
 
 		if (fault)
 			roce_wqe_set_error(wqe, ROCE_WC_LOC_PROT_ERR, roce_mr_fault_name(fault));
@@ -94,7 +94,7 @@ static void check_buffers(struct roce_qp *qp, struct roce_wqe *wqe)
 
 static void invalidate(struct roce_qp *qp, struct roce_wqe *wqe, uint32_t key)
 {
-	enum roce_mr_fault fault = roce_invalidate(qp, key);
+	enum roce_mr_fault fault = roce_invalidate(roce_domain(qp), key);
 
 	if (fault)
 		roce_wqe_set_error(wqe, ROCE_WC_LOC_PROT_ERR, roce_mr_fault_name(fault));

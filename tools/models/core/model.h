@@ -66,6 +66,7 @@ struct request;
  * @options: ends with an entry that has no name
  * @fields: likewise
  * @max_status: the largest status that a command can fail with; 0 means 255
+ * @identify: Optional. Change the ids in a copy of @pci, once the options are known.
  * @command_name: The name of the nth command it knows, or NULL past the last.
  * @start: The options are known, and no socket is served yet.
  * @stop: Free everything.
@@ -84,6 +85,7 @@ struct model {
 	const struct model_option *options;
 	const struct model_field *fields;
 	u32 max_status;
+	void (*identify)(struct model_pci *pci);
 	const char *(*command_name)(unsigned int n);
 	void (*start)(const u8 mac[MAC_LEN]);
 	void (*stop)(void);

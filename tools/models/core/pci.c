@@ -64,10 +64,19 @@ static void define_capabilities(const struct model_pci *pci)
 	define(CAP_MSIX + PCI_MSIX_PBA, 4, roundup(table_size, 4096) | pci->msix_bar, 0);
 }
 
+static void define_space(void)
+{
+	struct model_pci pci = model.pci;
+
+	if (model.identify)
+		model.identify(&pci);
+	define_header(&pci);
+	define_capabilities(&pci);
+}
+
 void pci_init(void)
 {
-	define_header(&model.pci);
-	define_capabilities(&model.pci);
+	define_space();
 	for (int i = 0; i < PCI_MAX_VECTORS; i++)
 		vectors[i].fd = -1;
 }
@@ -78,8 +87,7 @@ void pci_reset(const char *cause)
 	count("resets", cause);
 	fault_note_reset(true);
 	model.reset();
-	define_header(&model.pci);
-	define_capabilities(&model.pci);
+	define_space();
 	for (int i = 0; i < PCI_MAX_VECTORS; i++)
 		vectors[i].pending = false;
 }

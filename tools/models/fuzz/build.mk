@@ -19,6 +19,8 @@ $(O)/roce-fuzz: $(ENGINE) $(O)/roce/tests/rig.o
 $(O)/erdma-device-fuzz $(O)/erdma-handshake-fuzz: $(call objects,$(wildcard erdma/*.c)) \
 	$(filter-out %/main.o,$(SHARED))
 $(O)/mana-device-fuzz: $(call objects,$(wildcard mana/*.c)) $(filter-out %/main.o,$(SHARED))
-$(O)/e810-device-fuzz $(O)/irdma-device-fuzz: $(call objects,$(wildcard irdma/*.c)) \
+$(O)/e810-device-fuzz $(O)/x722-device-fuzz: $(O)/fuzz/port/rig.o
+$(O)/e810-device-fuzz $(O)/x722-device-fuzz $(O)/irdma-device-fuzz: \
+	$(call objects,$(wildcard irdma/*.c)) \
 	$(filter-out %/main.o,$(SHARED))
 $(O)/ether-fuzz: $(call objects,$(wildcard ether/*.c) core/util.c)

@@ -6,7 +6,6 @@
 #define API_MAJOR		1
 #define API_MINOR		5
 
-#define CAPABILITY_LEN		32
 #define MAC_IS_FOR_LAN		BIT(4)
 
 #define FLASH_SIZE		0x10000
@@ -99,34 +98,20 @@ static enum admin_status drop_lock(struct admin_command *cmd)
 /* There is one function, so it has all that the device has. */
 static enum admin_status list_capabilities(struct admin_command *cmd)
 {
-	const struct {
-		u16 id;
-		u32 values[3];
-	} list[] = {
+	const struct admin_capability list[] = {
 		{ 0x05, { 1 } },			/* the set of functions */
 		{ 0x17, { E810_VSI_NUMBERS } },
 		{ 0x18, { 1, 1, E810_CLASSES } },	/* DCB, and the classes that are active */
-		{ 0x40, { E810_RSS_TABLE, 8 } },	/* and the bits of an entry */
-		{ 0x41, { E810_QUEUES } },
-		{ 0x42, { E810_QUEUES } },
+		{ 0x40, { PORT_RSS_TABLE, 8 } },	/* and the bits of an entry */
+		{ 0x41, { PORT_QUEUES } },
+		{ 0x42, { PORT_QUEUES } },
 		{ 0x43, { PORT_VECTORS } },
 		{ 0x45, { 1 } },			/* the flow director */
-		{ 0x47, { E810_MAX_FRAME } },
+		{ 0x47, { PORT_MAX_FRAME } },
 		{ 0x51, { port_settings.rdma } },
 	};
 
-	if (!admin_holds(cmd, ARRAY_SIZE(list) * CAPABILITY_LEN))
-		return ADMIN_INVALID;
-	memset(cmd->buffer, 0, cmd->len);
-	for (size_t i = 0; i < ARRAY_SIZE(list); i++) {
-		u8 *entry = cmd->buffer + i * CAPABILITY_LEN;
-
-		store_le(entry, 2, list[i].id);
-		for (size_t n = 0; n < ARRAY_SIZE(list[i].values); n++)
-			store_le(entry + 4 + 4 * n, 4, list[i].values[n]);
-	}
-	store_le(cmd->params + 4, 4, ARRAY_SIZE(list));
-	return ADMIN_OK;
+	return admin_list_capabilities(cmd, list, ARRAY_SIZE(list));
 }
 
 static enum admin_status read_mac(struct admin_command *cmd)
@@ -279,20 +264,14 @@ static enum admin_status list_packages(struct admin_command *cmd)
 	return ADMIN_OK;
 }
 
-/* For what the driver tries, and does without. */
-static enum admin_status decline(struct admin_command *cmd)
-{
-	return ADMIN_NOT_PERMITTED;
-}
-
-void e810_firmware_reset(enum e810_reset depth)
+void e810_firmware_reset(enum port_reset depth)
 {
 	memset(&function, 0, sizeof(function));
-	if (depth != E810_RESET_PF)
+	if (depth != PORT_RESET_PF)
 		memset(&package, 0, sizeof(package));
 }
 
-const struct admin_opcode admin_opcodes[] = {
+const struct admin_opcode e810_opcodes[] = {
 	{ 0x0001, "ADMIN_GET_VERSION", get_version, 0 },
 	{ 0x0002, "ADMIN_DRIVER_VERSION", NULL, 0 },
 	{ 0x0003, "ADMIN_CLOSE_QUEUE", NULL, 0 },
@@ -308,7 +287,7 @@ const struct admin_opcode admin_opcodes[] = {
 	{ 0x0208, "ADMIN_ALLOCATE_IDS", allocate_ids, POOL_IDS_AT },
 	{ 0x0209, "ADMIN_FREE_IDS", free_ids, POOL_IDS_AT },
 	{ 0x020c, "ADMIN_SET_VLAN_MODE", NULL, 0 },
-	{ 0x020d, "ADMIN_GET_VLAN_MODE", decline, 0 },
+	{ 0x020d, "ADMIN_GET_VLAN_MODE", admin_decline, 0 },
 	{ 0x0210, "ADMIN_ADD_VSI", e810_add_vsi, E810_VSI_CONTEXT_LEN },
 	{ 0x0211, "ADMIN_UPDATE_VSI", e810_update_vsi, E810_VSI_CONTEXT_LEN },
 	{ 0x0213, "ADMIN_FREE_VSI", e810_free_vsi, 0 },
@@ -329,27 +308,27 @@ const struct admin_opcode admin_opcodes[] = {
 	{ 0x0412, "ADMIN_GET_LAYERS", e810_get_layers, 0 },
 	{ 0x0600, "ADMIN_GET_PHY", e810_get_phy, 24 },
 	{ 0x0601, "ADMIN_SET_PHY", e810_set_phy, 24 },
-	{ 0x0603, "ADMIN_SET_MAC", e810_set_mac, 0 },
+	{ 0x0603, "ADMIN_SET_MAC", port_set_mac, 0 },
 	{ 0x0605, "ADMIN_RESTART_LINK", e810_restart_link, 0 },
 	{ 0x0607, "ADMIN_GET_LINK", e810_get_link, 32 },
 	{ 0x0613, "ADMIN_SET_LINK_EVENTS", NULL, 0 },
-	{ 0x06e0, "ADMIN_GET_BOARD_PART", decline, 0 },
-	{ 0x06ea, "ADMIN_GET_PORT_OPTIONS", decline, 0 },
-	{ 0x06ee, "ADMIN_READ_MODULE", decline, 0 },
+	{ 0x06e0, "ADMIN_GET_BOARD_PART", admin_decline, 0 },
+	{ 0x06ea, "ADMIN_GET_PORT_OPTIONS", admin_decline, 0 },
+	{ 0x06ee, "ADMIN_READ_MODULE", admin_decline, 0 },
 	{ 0x0701, "ADMIN_READ_FLASH", read_flash, 0 },
 	{ 0x0a08, "ADMIN_SET_DCB", e810_set_dcb, 0 },
-	{ 0x0a0a, "ADMIN_SET_LLDP_FILTER", decline, 0 },
-	{ 0x0b02, "ADMIN_SET_RSS_KEY", e810_set_rss_key, E810_RSS_KEY_LEN },
-	{ 0x0b03, "ADMIN_SET_RSS_TABLE", e810_set_rss_table, 1 },
-	{ 0x0b04, "ADMIN_GET_RSS_KEY", e810_get_rss_key, E810_RSS_KEY_LEN },
-	{ 0x0b05, "ADMIN_GET_RSS_TABLE", e810_get_rss_table, 1 },
+	{ 0x0a0a, "ADMIN_SET_LLDP_FILTER", admin_decline, 0 },
+	{ 0x0b02, "ADMIN_SET_RSS_KEY", port_set_rss_key, PORT_RSS_KEY_LEN },
+	{ 0x0b03, "ADMIN_SET_RSS_TABLE", port_set_rss_table, 1 },
+	{ 0x0b04, "ADMIN_GET_RSS_KEY", port_get_rss_key, PORT_RSS_KEY_LEN },
+	{ 0x0b05, "ADMIN_GET_RSS_TABLE", port_get_rss_table, 1 },
 	{ 0x0c30, "ADMIN_ADD_TX_QUEUES", e810_add_tx_queues, 8 },
 	{ 0x0c31, "ADMIN_REMOVE_QUEUES", e810_remove_queues, 8 },
 	{ 0x0c33, "ADMIN_ADD_QSETS", e810_add_qsets, 8 },
 	{ 0x0c40, "ADMIN_DOWNLOAD_PACKAGE", download_package, SECTIONS_AT },
-	{ 0x0c41, "ADMIN_UPLOAD_SECTION", decline, 0 },
+	{ 0x0c41, "ADMIN_UPLOAD_SECTION", admin_decline, 0 },
 	{ 0x0c42, "ADMIN_UPDATE_PACKAGE", update_package, 0 },
 	{ 0x0c43, "ADMIN_LIST_PACKAGES", list_packages, PACKAGE_LIST_LEN },
-	{ 0xff32, "ADMIN_GET_LOGGING", decline, 0 },
+	{ 0xff32, "ADMIN_GET_LOGGING", admin_decline, 0 },
 	{}
 };

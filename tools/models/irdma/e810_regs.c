@@ -10,70 +10,51 @@
 #define DCBX_DISABLED		7
 #define FLOW_FILTERS		(64 << 16 | 64)
 
-#define FIXED(text, at, value) \
-	{ .name = text, .offset = at, .kind = PORT_REG_READ_ONLY, .initial = value }
-#define KEPT(text, at, n)	{ .name = text, .offset = at, .count = n }
-#define ACTS(text, at, n, hook)	{ .name = text, .offset = at, .count = n, .written = hook }
-#define STATUS(text, at, n) \
-	{ .name = text, .offset = at, .count = n, .kind = PORT_REG_READ_ONLY }
-#define COUNTERS(text, at, n) \
-	{ .name = text, .offset = at, .count = n, .kind = PORT_REG_COUNTER }
 #define VSI_COUNTERS(text, at)	COUNTERS(text, at, E810_VSI_NUMBERS)
-#define RX_CONTEXT(word)	KEPT("RX_CONTEXT_" #word, E810_RX_CONTEXT(word), E810_QUEUES)
+#define RX_CONTEXT(word)	KEPT("RX_CONTEXT_" #word, E810_RX_CONTEXT(word), PORT_QUEUES)
 
-static bool always(u32 index)
+/* The Ethernet driver raises a cause itself, to look for time stamps after a reset. */
+static void other_pending_written(u32 index, u32 value)
 {
-	return true;
+	port_signal_other(value);
 }
 
-const struct port_reg port_regs[] = {
+const struct port_reg e810_regs[] = {
 	/* Interrupts */
 	{ .name = "VECTOR_CONTROL", .offset = 0x160000, .count = PORT_VECTORS,
-	  .written = e810_vector_written, .serves_rdma = e810_vector_serves_rdma },
-	{ .name = "CEQ_CAUSE", .offset = E810_CEQ_CAUSE, .count = E810_CEQS,
-	  .written = e810_rdma_cause_written, .serves_rdma = always },
-	{ .name = "AEQ_CAUSE", .offset = E810_AEQ_CAUSE,
-	  .written = e810_rdma_cause_written, .serves_rdma = always },
+	  .written = port_vector_written, .serves_rdma = port_vector_serves_rdma },
+	RDMA_CAUSES("CEQ_CAUSE", E810_CEQ_CAUSE, E810_CEQS, port_rdma_cause_written),
+	RDMA_CAUSES("AEQ_CAUSE", E810_AEQ_CAUSE, 1, port_rdma_cause_written),
 	{ .name = "VECTOR_RATE", .offset = 0x15a000, .count = PORT_VECTORS,
-	  .serves_rdma = e810_vector_serves_rdma },
+	  .serves_rdma = port_vector_serves_rdma },
 	KEPT("VECTOR_INTERVAL_0", 0x154000, PORT_VECTORS),
 	KEPT("VECTOR_INTERVAL_1", 0x156000, PORT_VECTORS),
 	KEPT("VECTOR_INTERVAL_2", 0x158000, PORT_VECTORS),
 	KEPT("VECTOR_OWNER", 0x162000, PORT_VECTORS),
 	KEPT("INTERRUPT_CONTROL", 0x16cc54, 1),
 	FIXED("FUNCTION_VECTORS", 0x1d2600, BIT(31) | (PORT_VECTORS - 1) << 12),
-	ACTS("TX_CAUSE", E810_TX_CAUSE, E810_QUEUES, e810_port_cause_written),
-	ACTS("RX_CAUSE", E810_RX_CAUSE, E810_QUEUES, e810_port_cause_written),
-	ACTS("ADMIN_CAUSE", E810_ADMIN_CAUSE, 1, e810_port_cause_written),
-	ACTS("OTHER_CAUSE", E810_OTHER_CAUSE, 1, e810_port_cause_written),
+	ACTS("TX_CAUSE", E810_TX_CAUSE, PORT_QUEUES, port_cause_written),
+	ACTS("RX_CAUSE", E810_RX_CAUSE, PORT_QUEUES, port_cause_written),
+	ACTS("ADMIN_CAUSE", E810_ADMIN_CAUSE, 1, port_cause_written),
+	ACTS("OTHER_CAUSE", E810_OTHER_CAUSE, 1, port_cause_written),
 	KEPT("MAILBOX_CAUSE", 0x16b280, 1),
 	KEPT("SIDEBAND_CAUSE", 0x16b600, 1),
 	KEPT("OTHER_ENABLED", E810_OTHER_ENABLED, 1),
 	{ .name = "OTHER_PENDING", .offset = E810_OTHER_PENDING, .kind = PORT_REG_CLEARED_BY_READ,
-	  .written = e810_other_pending_written },
+	  .written = other_pending_written },
 	KEPT("TIME_STAMP_CAUSES", 0x16c980, 1),
 
 	/* Queues */
-	ACTS("TX_TAIL", 0x2c0000, E810_QUEUES, e810_tx_tail_written),
-	STATUS("TX_HEAD", E810_TX_HEAD, E810_QUEUES),
-	ACTS("RX_TAIL", E810_RX_TAIL, E810_QUEUES, e810_rx_tail_written),
-	ACTS("RX_ENABLE", E810_RX_ENABLE, E810_QUEUES, e810_rx_enable_written),
-	KEPT("RX_FORMAT", 0x480000, E810_QUEUES),
+	ACTS("TX_TAIL", 0x2c0000, PORT_QUEUES, port_tx_tail_written),
+	STATUS("TX_HEAD", E810_TX_HEAD, PORT_QUEUES),
+	ACTS("RX_TAIL", E810_RX_TAIL, PORT_QUEUES, port_rx_tail_written),
+	ACTS("RX_ENABLE", E810_RX_ENABLE, PORT_QUEUES, port_rx_enable_written),
+	KEPT("RX_FORMAT", 0x480000, PORT_QUEUES),
 	STATUS("RX_FORMAT_FLAGS", 0x45d000, 64),
 	RX_CONTEXT(0), RX_CONTEXT(1), RX_CONTEXT(2), RX_CONTEXT(3),
 	RX_CONTEXT(4), RX_CONTEXT(5), RX_CONTEXT(6), RX_CONTEXT(7),
 
-	/* The admin queue */
-	KEPT("COMMANDS_LOW", ADMIN_COMMANDS + ADMIN_RING_LOW, 1),
-	KEPT("COMMANDS_HIGH", ADMIN_COMMANDS + ADMIN_RING_HIGH, 1),
-	ACTS("COMMANDS_SIZE", ADMIN_COMMANDS + ADMIN_RING_SIZE, 1, e810_admin_size_written),
-	ACTS("COMMANDS_HEAD", ADMIN_COMMANDS + ADMIN_RING_HEAD, 1, admin_head_written),
-	ACTS("COMMANDS_TAIL", ADMIN_COMMANDS + ADMIN_RING_TAIL, 1, admin_tail_written),
-	KEPT("EVENTS_LOW", ADMIN_EVENTS + ADMIN_RING_LOW, 1),
-	KEPT("EVENTS_HIGH", ADMIN_EVENTS + ADMIN_RING_HIGH, 1),
-	KEPT("EVENTS_SIZE", ADMIN_EVENTS + ADMIN_RING_SIZE, 1),
-	KEPT("EVENTS_HEAD", ADMIN_EVENTS + ADMIN_RING_HEAD, 1),
-	KEPT("EVENTS_TAIL", ADMIN_EVENTS + ADMIN_RING_TAIL, 1),
+	ADMIN_REGS,
 
 	/* The two rings for virtual functions, of which there are none */
 	KEPT("MAILBOX_OUT_LOW", 0x22e100, 1),
@@ -88,8 +69,8 @@ const struct port_reg port_regs[] = {
 	KEPT("MAILBOX_IN_TAIL", 0x22e580, 1),
 
 	/* Resets, and what the chip says of itself */
-	ACTS("FUNCTION_CONTROL", E810_FUNCTION_CONTROL, 1, e810_function_control_written),
-	ACTS("RESET_TRIGGER", 0x0b8190, 1, e810_reset_trigger_written),
+	ACTS("FUNCTION_CONTROL", E810_FUNCTION_CONTROL, 1, port_function_control_written),
+	ACTS("RESET_TRIGGER", 0x0b8190, 1, port_reset_trigger_written),
 	FIXED("RESET_STATUS", E810_RESET_STATUS, 0),
 	FIXED("RESET_DELAY", 0x0b8180, 0),
 	FIXED("GENERAL_STATUS", 0x0b612c, 0),

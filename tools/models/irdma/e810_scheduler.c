@@ -361,13 +361,13 @@ enum admin_status e810_remove_queues(struct admin_command *cmd)
 			return admin_refuse("object-missing", "node %u has no queue %#x",
 					    id_of(parent), queue);
 		if (!(queue & QUEUE_IS_QSET))
-			e810_tx_close(queue);
+			port_tx_close(queue);
 		release(leaf);
 	}
 	return ADMIN_OK;
 }
 
-int port_qset_class(u16 handle)
+int e810_qset_class(u16 handle)
 {
 	const struct node *leaf = handle & QUEUE_IS_QSET ? NULL : find_leaf(handle | QUEUE_IS_QSET);
 

@@ -45,12 +45,6 @@ enum recipe {
 #define ACTION_TO_LIST		BIT(14)
 #define ACTION_DROP		BIT(18)
 
-enum cast {
-	UNICAST,
-	MULTICAST,
-	BROADCAST,
-};
-
 static struct rule {
 	bool used;
 	bool for_tx;
@@ -171,13 +165,6 @@ void e810_forget_vsi_list(u16 id)
 	lists[id] = 0;
 }
 
-static enum cast cast_of(const u8 *frame)
-{
-	if (load_be(frame, MAC_LEN) == GENMASK_ULL(47, 0))
-		return BROADCAST;
-	return frame[0] & 1 ? MULTICAST : UNICAST;
-}
-
 static bool is_tagged(const u8 *frame, size_t len)
 {
 	return len >= ETH_HLEN + ETHER_TAG_LEN && load_be(frame + TYPE_AT, 2) == ETH_P_8021Q;
@@ -191,7 +178,7 @@ static bool matches(const struct rule *rule, const u8 *frame, size_t len)
 	u16 type = load_be(frame + TYPE_AT + tagged * ETHER_TAG_LEN, 2);
 	bool same_type = type == load_be(rule->sample + TYPE_AT, 2);
 	bool same_mac = !memcmp(frame, rule->sample, MAC_LEN);
-	bool same_cast = cast_of(frame) == cast_of(rule->sample);
+	bool same_cast = port_cast_of(frame) == port_cast_of(rule->sample);
 	const bool verdicts[] = {
 		[BY_TYPE] = same_type,
 		[BY_MAC] = same_mac,
@@ -220,20 +207,14 @@ static bool holds_on_receive(const struct rule *rule)
 	       rule->recipe == BY_VLAN;
 }
 
-static void count_frame(u32 bytes, u32 frames, u32 cast_stride, const u8 *frame, size_t len)
-{
-	port_reg_count(bytes, len + ETH_FCS_LEN);
-	port_reg_count(frames + cast_of(frame) * cast_stride, 1);
-}
-
 static void deliver(const struct e810_vsi *vsi, const u8 *frame, size_t len)
 {
 	u32 own = vsi->number * sizeof(u64);
 
-	count_frame(E810_VSI_RX_BYTES + own, E810_VSI_RX_FRAMES + own, E810_VSI_CAST_STRIDE, frame,
-		    len);
-	if (!port_steers_rdma(vsi->number) || !rdma_receive(frame, len))
-		e810_rx_deliver(vsi, frame, len);
+	port_count_frame(E810_VSI_RX_BYTES + own, E810_VSI_RX_FRAMES + own, E810_VSI_CAST_STRIDE,
+			 frame, len);
+	if (!e810_steers_rdma(vsi->number) || !rdma_receive(frame, len))
+		e810_vsi_deliver(vsi, frame, len);
 }
 
 void e810_switch_receive(const u8 *frame, size_t len)
@@ -242,11 +223,10 @@ void e810_switch_receive(const u8 *frame, size_t len)
 	bool dropped = false;
 	bool delivered = false;
 
-	if (!e810_link_is_up() || len > port_max_frame()) {
-		count("port", e810_link_is_up() ? "dropped_too_long" : "dropped_link_down");
+	if (!port_link_admits(len))
 		return;
-	}
-	count_frame(E810_PORT_RX_BYTES, E810_PORT_RX_FRAMES, E810_PORT_CAST_STRIDE, frame, len);
+	port_count_frame(E810_PORT_RX_BYTES, E810_PORT_RX_FRAMES, E810_PORT_CAST_STRIDE, frame,
+			 len);
 	for (const struct rule *rule = rules; rule < rules_end; rule++) {
 		if (!holds_on_receive(rule) || !matches(rule, frame, len))
 			continue;
@@ -279,13 +259,14 @@ void e810_switch_send(u16 vsi, const u8 *frame, size_t len)
 			return;
 		}
 	}
-	if (!e810_link_is_up()) {
+	if (!port_link_is_up()) {
 		count("port", "dropped_link_down");
 		return;
 	}
-	count_frame(E810_VSI_TX_BYTES + own, E810_VSI_TX_FRAMES + own, E810_VSI_CAST_STRIDE, frame,
-		    len);
-	count_frame(E810_PORT_TX_BYTES, E810_PORT_TX_FRAMES, E810_PORT_CAST_STRIDE, frame, len);
+	port_count_frame(E810_VSI_TX_BYTES + own, E810_VSI_TX_FRAMES + own, E810_VSI_CAST_STRIDE,
+			 frame, len);
+	port_count_frame(E810_PORT_TX_BYTES, E810_PORT_TX_FRAMES, E810_PORT_CAST_STRIDE, frame,
+			 len);
 	count("port", "sent");
 	net_send(frame, len);
 }

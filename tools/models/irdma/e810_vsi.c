@@ -46,12 +46,12 @@ struct e810_vsi *e810_vsi(u16 number)
 	return e810_vsi_bit(number) ? e810_vsi_of_bit(number - FIRST_NUMBER) : NULL;
 }
 
-bool port_has_vsi(u16 vsi)
+bool e810_has_vsi(u16 vsi)
 {
 	return e810_vsi(vsi);
 }
 
-bool port_steers_rdma(u16 vsi)
+bool e810_steers_rdma(u16 vsi)
 {
 	return e810_vsi(vsi) && e810_vsi(vsi)->context[STEERING_AT] & STEERS_RDMA;
 }
@@ -61,19 +61,20 @@ bool e810_vsi_prunes_vlans(const struct e810_vsi *vsi)
 	return vsi->context[PRUNING_AT] & PRUNES_VLANS;
 }
 
-bool e810_vsi_strips_tags(const struct e810_vsi *vsi)
-{
-	return field_get(TAGS_ON_RECEIVE, vsi->context[TAGS_AT]) != TAGS_LEFT_IN;
-}
-
 /* Every frame is received in the first traffic class. */
-u32 e810_vsi_rx_queue(const struct e810_vsi *vsi, u32 hash)
+void e810_vsi_deliver(const struct e810_vsi *vsi, const u8 *frame, size_t len)
 {
 	u16 class = load_le(vsi->context + CLASS_QUEUES_AT, 2);
-	u32 spread = vsi->rss_entries ? vsi->rss_table[hash % vsi->rss_entries] : 0;
+	struct port_receiver receiver = {
+		.rss = &vsi->rss,
+		.strips_tags = field_get(TAGS_ON_RECEIVE, vsi->context[TAGS_AT]) != TAGS_LEFT_IN,
+		.first_queue = load_le(vsi->context + FIRST_QUEUE_AT, 2) +
+			       field_get(CLASS_OFFSET, class),
+		.queues = BIT(field_get(CLASS_LOG_COUNT, class)),
+		.drops_reg = E810_VSI_RX_DROPS + vsi->number * sizeof(u32),
+	};
 
-	return load_le(vsi->context + FIRST_QUEUE_AT, 2) + field_get(CLASS_OFFSET, class) +
-	       spread % BIT(field_get(CLASS_LOG_COUNT, class));
+	port_rx_deliver(&receiver, frame, len);
 }
 
 static struct e810_vsi *named(struct admin_command *cmd)
@@ -92,7 +93,7 @@ static void apply(struct e810_vsi *vsi, struct admin_command *cmd)
 	for (const struct section *part = sections; part < sections + ARRAY_SIZE(sections); part++)
 		if (valid & BIT(part->bit))
 			memcpy(vsi->context + part->offset, cmd->buffer + part->offset, part->len);
-	trace_field(cmd->record, "steers_rdma", port_steers_rdma(vsi->number));
+	trace_field(cmd->record, "steers_rdma", e810_steers_rdma(vsi->number));
 }
 
 enum admin_status e810_add_vsi(struct admin_command *cmd)
@@ -130,53 +131,17 @@ enum admin_status e810_free_vsi(struct admin_command *cmd)
 	return ADMIN_OK;
 }
 
-enum admin_status e810_set_rss_key(struct admin_command *cmd)
+struct port_rss *e810_rss_named(struct admin_command *cmd)
 {
 	struct e810_vsi *vsi = named(cmd);
 
-	if (!vsi)
-		return ADMIN_NOT_FOUND;
-	memcpy(vsi->rss_key, cmd->buffer, E810_RSS_KEY_LEN);
-	return ADMIN_OK;
-}
-
-enum admin_status e810_get_rss_key(struct admin_command *cmd)
-{
-	const struct e810_vsi *vsi = named(cmd);
-
-	if (!vsi)
-		return ADMIN_NOT_FOUND;
-	memcpy(cmd->buffer, vsi->rss_key, E810_RSS_KEY_LEN);
-	return ADMIN_OK;
-}
-
-enum admin_status e810_set_rss_table(struct admin_command *cmd)
-{
-	struct e810_vsi *vsi = named(cmd);
-
-	if (!vsi)
-		return ADMIN_NOT_FOUND;
-	if (cmd->len > E810_RSS_TABLE)
-		return admin_refuse("command-format", "an RSS table of %zu entries", cmd->len);
-	memcpy(vsi->rss_table, cmd->buffer, cmd->len);
-	vsi->rss_entries = cmd->len;
-	return ADMIN_OK;
-}
-
-enum admin_status e810_get_rss_table(struct admin_command *cmd)
-{
-	const struct e810_vsi *vsi = named(cmd);
-
-	if (!vsi)
-		return ADMIN_NOT_FOUND;
-	memcpy(cmd->buffer, vsi->rss_table, MIN(cmd->len, E810_RSS_TABLE));
-	return ADMIN_OK;
+	return vsi ? &vsi->rss : NULL;
 }
 
 void e810_vsis_describe(json_object *list)
 {
 	for (const struct e810_vsi *vsi = vsis; vsi < vsis + E810_VSIS; vsi++)
-		if (port_steers_rdma(vsi->number))
+		if (e810_steers_rdma(vsi->number))
 			put_int(append_object(list), "id", vsi->number);
 }
 

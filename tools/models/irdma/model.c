@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Joins the port and the RDMA function into one PCI function. */
 #include "core/transport.h"
-#include "e810.h"
+#include "port.h"
 
+#define VENDOR_INTEL		0x8086
 #define CLASS_ETHERNET		0x020000
 #define MSIX_BAR		3
 #define MAX_EVENT_TYPES		64
-#define RESET_GRACE_MS		60000
 
 enum port_event {
 	EVENT_LINK_UP,
@@ -19,9 +19,30 @@ struct port_settings port_settings = { .rdma = true };
 const char *const port_chip_names[] = { [CHIP_E810] = "e810", [CHIP_X722] = "x722", NULL };
 u8 port_mac[MAC_LEN];
 
+bool port_has_vsi(u16 vsi)
+{
+	return port_chip()->has_vsi(vsi);
+}
+
+bool port_steers_rdma(u16 vsi)
+{
+	return port_chip()->steers_rdma(vsi);
+}
+
+int port_qset_class(u16 handle)
+{
+	return port_chip()->qset_class(handle);
+}
+
+static void identify(struct model_pci *pci)
+{
+	pci->device = port_chip()->device;
+	pci->revision = port_chip()->revision;
+}
+
 static void power_on(void)
 {
-	e810_reset(E810_RESET_POWER);
+	port_reset(PORT_RESET_POWER);
 }
 
 static void start(const u8 mac[MAC_LEN])
@@ -53,20 +74,20 @@ static void write_bar(unsigned int bar, u64 offset, unsigned int size, u64 value
 /* The port is the guest's only NIC, so every frame is the device's. */
 static bool from_wire(const u8 *frame, size_t len)
 {
-	e810_switch_receive(frame, len);
+	port_chip()->receive(frame, len);
 	return true;
 }
 
 static void wire_has_room(void)
 {
 	transport_wake();
-	e810_tx_resume();
+	port_tx_resume();
 }
 
 /* The RDMA function's come first. */
 static const char *any_command_name(unsigned int n)
 {
-	const struct admin_opcode *entry = admin_opcodes;
+	const struct admin_opcode *entry = port_chip()->opcodes;
 	unsigned int position = 0;
 
 	for (; rdma_command_name(position); position++)
@@ -81,8 +102,8 @@ static const char *any_command_name(unsigned int n)
 static void add_objects(json_object *objects)
 {
 	rdma_add_objects(objects);
-	e810_qsets_describe(put_array(objects, "qsets"));
-	e810_vsis_describe(put_array(objects, "vsi_filters"));
+	if (port_chip()->add_objects)
+		port_chip()->add_objects(objects);
 }
 
 static void serve_event(struct request *request)
@@ -98,20 +119,19 @@ static void serve_event(struct request *request)
 		return;
 	}
 	if (type == EVENT_CORE_RESET)
-		ms = request_int(request, "ms", 0, RESET_GRACE_MS, RESET_GRACE_MS);
+		ms = request_int(request, "ms", 0, PORT_RESET_GRACE_MS, PORT_RESET_GRACE_MS);
 	if (!request_valid(request))
 		return;
 	trace_end(trace_begin("event", names[type]));
 	if (type == EVENT_CORE_RESET)
-		e810_announce_reset(ms);
+		port_announce_reset(ms);
 	else
-		e810_plug_cable(type == EVENT_LINK_UP);
+		port_plug_cable(type == EVENT_LINK_UP);
 }
 
 const struct model model = {
 	.pci = {
-		.vendor = E810_PCI_VENDOR,
-		.device = E810_PCI_DEVICE,
+		.vendor = VENDOR_INTEL,
 		.class_code = CLASS_ETHERNET,
 		.bar_size = { [PORT_BAR] = PORT_BAR_SIZE, [MSIX_BAR] = 64 << 10 },
 		.vectors = PORT_VECTORS,
@@ -120,6 +140,7 @@ const struct model model = {
 	.options = rdma_options,
 	.fields = rdma_fields,
 	.max_status = UINT16_MAX,
+	.identify = identify,
 	.command_name = any_command_name,
 	.start = start,
 	.stop = stop,

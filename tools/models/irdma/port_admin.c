@@ -6,6 +6,8 @@
 #define RING_OVERFLOW		BIT(29)
 #define RING_ENABLED		BIT(31)
 
+#define CAPABILITY_LEN		32
+
 #define FLAG_DONE		(BIT(0) | BIT(1))
 #define FLAG_ERROR		BIT(2)
 #define FLAG_BUFFER		BIT(12)
@@ -59,9 +61,31 @@ bool admin_holds(const struct admin_command *cmd, size_t len)
 		      cmd->len);
 }
 
+enum admin_status admin_list_capabilities(struct admin_command *cmd,
+					  const struct admin_capability *list, size_t total)
+{
+	if (!admin_holds(cmd, total * CAPABILITY_LEN))
+		return ADMIN_INVALID;
+	memset(cmd->buffer, 0, cmd->len);
+	for (size_t i = 0; i < total; i++) {
+		u8 *entry = cmd->buffer + i * CAPABILITY_LEN;
+
+		store_le(entry, 2, list[i].id);
+		for (size_t n = 0; n < ARRAY_SIZE(list[i].values); n++)
+			store_le(entry + 4 + 4 * n, 4, list[i].values[n]);
+	}
+	store_le(cmd->params + 4, 4, total);
+	return ADMIN_OK;
+}
+
+enum admin_status admin_decline(struct admin_command *cmd)
+{
+	return ADMIN_NOT_PERMITTED;
+}
+
 static const struct admin_opcode *look_up(const struct descriptor *slot)
 {
-	for (const struct admin_opcode *entry = admin_opcodes; entry->name; entry++)
+	for (const struct admin_opcode *entry = port_chip()->opcodes; entry->name; entry++)
 		if (entry->opcode == le16toh(slot->opcode))
 			return entry;
 	return NULL;

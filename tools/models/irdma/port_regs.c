@@ -30,9 +30,16 @@ static u32 extent(const struct port_reg *reg)
 	return (reg->count ?: 1) * width(reg);
 }
 
-void port_regs_reset(void)
+bool port_reg_always(u32 index)
 {
-	for (const struct port_reg *reg = port_regs; reg->name; reg++) {
+	return true;
+}
+
+void port_regs_reset(bool keep_counters)
+{
+	for (const struct port_reg *reg = port_chip()->regs; reg->name; reg++) {
+		if (keep_counters && reg->kind == PORT_REG_COUNTER)
+			continue;
 		memset(file + reg->offset, 0, extent(reg));
 		port_reg_set(reg->offset, reg->initial);
 	}
@@ -40,7 +47,7 @@ void port_regs_reset(void)
 
 static const struct port_reg *find(u64 offset, unsigned int size)
 {
-	for (const struct port_reg *reg = port_regs; reg->name; reg++) {
+	for (const struct port_reg *reg = port_chip()->regs; reg->name; reg++) {
 		if (offset - reg->offset >= extent(reg))
 			continue;
 		if (size == sizeof(u32) || size == width(reg))
@@ -97,13 +104,11 @@ void port_regs_write(u64 offset, unsigned int size, u64 value)
 
 	if (!reg)
 		return;
-	note(reg, offset, true, value);
-	if (reg->kind == PORT_REG_PLAIN) {
+	if (reg->kind == PORT_REG_PLAIN)
 		port_reg_set(offset, value);
-	} else if (!reg->written) {
-		violation("register-read-only", "a write to %s", reg->name);
-		return;
-	}
+	note(reg, offset, true, value);
 	if (reg->written)
 		reg->written(index_of(reg, offset), value);
+	else if (reg->kind != PORT_REG_PLAIN)
+		violation("register-read-only", "a write to %s", reg->name);
 }

@@ -2,9 +2,8 @@
 /* The Ethernet driver's transmit queues. */
 #include <netinet/in.h>
 
-#include "e810.h"
+#include "port.h"
 
-#define RING_ALIGN		128
 #define MAX_BUFFERS		8		/* of a frame that is not segmented */
 #define MAX_PAYLOAD		(256 << 10)	/* of one that is */
 #define MAX_HEADERS		1024
@@ -38,11 +37,9 @@
 #define CONTEXT_TUNNEL		GENMASK_ULL(23, 0)
 
 static struct tx_queue {
-	u64 ring;
-	u32 size;		/* 0 if it is closed */
+	struct port_tx_ring ring;
 	u32 head, tail;
-	u16 vsi;
-} queues[E810_QUEUES];
+} queues[PORT_QUEUES];
 
 struct packet {
 	u64 context;
@@ -53,31 +50,25 @@ struct packet {
 	u8 bytes[MAX_HEADERS + MAX_PAYLOAD];
 };
 
-bool e810_tx_open(u16 number, const u8 *context)
+bool port_tx_open(u32 number, const struct port_tx_ring *ring)
 {
-	struct tx_queue queue = {
-		.ring = e810_context_bits(context, 0, 57) * RING_ALIGN,
-		.size = e810_context_bits(context, 135, 13),
-		.vsi = e810_context_bits(context, 80, 10),
-	};
-
-	if (number >= E810_QUEUES || !queue.size)
+	if (number >= PORT_QUEUES || !ring->size)
 		return refuse("command-field", "transmit queue %u of %u entries", number,
-			      queue.size);
-	if (!port_has_vsi(queue.vsi))
-		return refuse("object-missing", "VSI %u does not exist", queue.vsi);
-	if (!dma_check(queue.ring, queue.size * DESCRIPTOR_LEN, true, "a transmit ring"))
+			      ring->size);
+	if (!port_has_vsi(ring->vsi))
+		return refuse("object-missing", "VSI %u does not exist", ring->vsi);
+	if (!dma_check(ring->address, ring->size * DESCRIPTOR_LEN, true, "a transmit ring"))
 		return false;
-	queues[number] = queue;
+	queues[number] = (struct tx_queue){ .ring = *ring };
 	return true;
 }
 
-void e810_tx_close(u16 number)
+void port_tx_close(u16 number)
 {
-	queues[number].size = 0;
+	queues[number].ring.size = 0;
 }
 
-void e810_tx_reset(void)
+void port_tx_reset(void)
 {
 	memset(queues, 0, sizeof(queues));
 }
@@ -91,7 +82,7 @@ static void send_frame(const struct tx_queue *queue, u64 word, u8 *frame, size_t
 	if (len > port_max_frame())
 		violation("wqe-format", "a frame of %zu bytes", len);
 	else
-		e810_switch_send(queue->vsi, frame, MAX(len, ETH_ZLEN));
+		port_chip()->send(queue->ring.vsi, frame, MAX(len, ETH_ZLEN));
 }
 
 /* The device does not parse what it sends: the descriptor says where the headers are. */
@@ -123,9 +114,9 @@ static void send_segments(const struct tx_queue *queue, const struct packet *pac
 			  const struct ether_layout *layout)
 {
 	size_t mss = field_get(CONTEXT_MSS, packet->context), len;
-	u8 frame[E810_MAX_FRAME + ETHER_TAG_LEN];
+	u8 frame[PORT_MAX_FRAME + ETHER_TAG_LEN];
 
-	if (!layout->protocol || mss < MIN_MSS || layout->payload + mss > E810_MAX_FRAME ||
+	if (!layout->protocol || mss < MIN_MSS || layout->payload + mss > PORT_MAX_FRAME ||
 	    field_get(CONTEXT_PAYLOAD, packet->context) != layout->end - layout->payload) {
 		violation("wqe-format", "%zu bytes cannot be cut into segments of %zu", packet->len,
 			  mss);
@@ -145,7 +136,7 @@ static void send_packet(const struct tx_queue *queue, struct packet *packet)
 		send_segments(queue, packet, &layout);
 		return;
 	}
-	if (packet->len < ETH_HLEN || packet->len > E810_MAX_FRAME ||
+	if (packet->len < ETH_HLEN || packet->len > PORT_MAX_FRAME ||
 	    packet->buffers > MAX_BUFFERS) {
 		violation("wqe-format", "a frame of %zu bytes in %u buffers", packet->len,
 			  packet->buffers);
@@ -186,15 +177,15 @@ static bool send_next(struct tx_queue *queue)
 	do {
 		if (queue->head == queue->tail)
 			return refuse("doorbell-index", "the tail is in the middle of a frame");
-		slot = queue->ring + queue->head * DESCRIPTOR_LEN;
+		slot = queue->ring.address + queue->head * DESCRIPTOR_LEN;
 		if (!dma_read(slot, descriptor, sizeof(descriptor), "a transmit ring"))
 			return false;
 		word = load_le(descriptor + 8, 8);
 		packet.bad |= !gather(&packet, load_le(descriptor, 8), word);
-		queue->head = (queue->head + 1) % queue->size;
+		queue->head = (queue->head + 1) % queue->ring.size;
 	} while (field_get(TYPE, word) == TYPE_CONTEXT || !(word & DATA_LAST));
 	send_packet(queue, &packet);
-	if (!(word & DATA_REPORT))
+	if (!(word & DATA_REPORT) || queue->ring.reports_head)
 		return true;
 	store_le(descriptor + 8, 8, TYPE_DONE);
 	return dma_publish(slot, descriptor, sizeof(descriptor), 8, "a transmit ring");
@@ -205,23 +196,26 @@ static void run(u32 number)
 	struct tx_queue *queue = &queues[number];
 	bool sent = false;
 
-	while (queue->size && queue->head != queue->tail && net_wire_ready()) {
+	while (queue->ring.size && queue->head != queue->tail && net_wire_ready()) {
 		sent = true;
 		if (!send_next(queue))
 			queue->head = queue->tail;
 	}
 	if (!sent)
 		return;
-	port_reg_set(E810_TX_HEAD + number * sizeof(u32), queue->head);
-	e810_signal(E810_TX_CAUSE + number * sizeof(u32));
+	if (queue->ring.reports_head)
+		dma_publish(queue->ring.head_address, &(__le32){ htole32(queue->head) },
+			    sizeof(u32), 0, "a transmit ring's head");
+	port_reg_set(port_chip()->at.tx_head + number * sizeof(u32), queue->head);
+	port_signal(port_chip()->at.tx_cause + number * sizeof(u32));
 }
 
-void e810_tx_tail_written(u32 number, u32 value)
+void port_tx_tail_written(u32 number, u32 value)
 {
 	/* A reset can close a queue under the driver's feet. */
-	if (!queues[number].size) {
+	if (!queues[number].ring.size) {
 		count("port", "dropped_queue_closed");
-	} else if (value >= queues[number].size) {
+	} else if (value >= queues[number].ring.size) {
 		violation("doorbell-index", "transmit queue %u has no slot %u", number, value);
 	} else {
 		queues[number].tail = value;
@@ -229,8 +223,8 @@ void e810_tx_tail_written(u32 number, u32 value)
 	}
 }
 
-void e810_tx_resume(void)
+void port_tx_resume(void)
 {
-	for (u32 number = 0; number < E810_QUEUES; number++)
+	for (u32 number = 0; number < PORT_QUEUES; number++)
 		run(number);
 }

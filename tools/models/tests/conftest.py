@@ -6,6 +6,7 @@ import functools
 import tempfile
 from pathlib import Path
 
+import i40e_driver
 import ice_driver
 import irdma_driver
 import mana_driver
@@ -77,6 +78,21 @@ def bare_irdma(start_irdma):
 @pytest.fixture
 def irdma(bare_irdma):
     return bare_irdma.probe()
+
+
+@pytest.fixture
+def i40e(start_irdma):
+    return i40e_driver.Driver(start_irdma("--chip", "x722")).probe()
+
+
+@pytest.fixture
+def bare_gen1(i40e):
+    return i40e_driver.Gen1(i40e)
+
+
+@pytest.fixture
+def gen1(bare_gen1):
+    return bare_gen1.probe()
 
 
 class Tap:

@@ -55,8 +55,16 @@ class Driver:
 
     def rebuild(self):
         """The same after a reset."""
-        self._next = self._next_event = 0
         self._leaf_parents = {}
+        self.open_admin_queue()
+        self.vsi, = struct.unpack_from("<H", self.do(ADD_VSI, buffer=bytes(128)).params)
+        self.mac_rule = self.add_rule(BY_MAC, MAC)
+        return self
+
+    # The admin queue
+
+    def open_admin_queue(self):
+        self._next = self._next_event = 0
         for slot in range(_SLOTS):
             self._fill(EVENTS, slot, 0, b"", self.pci.alloc(), 4096)
         for ring, address in self._rings.items():
@@ -64,11 +72,6 @@ class Driver:
             self.pci.write(ring + LOW, address & 0xffffffff)
             self.pci.write(ring + HIGH, address >> 32)
         self.pci.write(EVENTS + TAIL, _SLOTS - 1)
-        self.vsi, = struct.unpack_from("<H", self.do(ADD_VSI, buffer=bytes(128)).params)
-        self.mac_rule = self.add_rule(BY_MAC, MAC)
-        return self
-
-    # The admin queue
 
     def _fill(self, ring, slot, opcode, params, address, length):
         return self.pci.store(self._rings[ring] + 32 * slot, _DESCRIPTOR.pack(
@@ -175,6 +178,8 @@ class Driver:
 
 
 class TxQueue:
+    doorbell = TX_TAIL
+
     def __init__(self, driver, number=0, size=32):
         self.pci, self.number, self.size, self.tail = driver.pci, number, size, 0
         self.ring = self.pci.alloc()
@@ -188,7 +193,7 @@ class TxQueue:
         for descriptor in descriptors:
             slot = self.pci.store(self.ring + 16 * self.tail, struct.pack("<QQ", *descriptor))
             self.tail = (self.tail + 1) % self.size
-        self.pci.write(TX_TAIL + 4 * self.number, self.tail)
+        self.pci.write(self.doorbell + 4 * self.number, self.tail)
         return self.pci.load(slot + 8, 1)[0] & 15 == 15
 
     def send(self, *parts, flags=0, context=None):

@@ -33,6 +33,8 @@ DEFERRED = {
     "irdma": Deferred("CONFIG_INFINIBAND_IRDMA", "drivers/infiniband/hw/irdma",
                       ("i40e", "ice", "idpf")),
 }
+# One build of our irdma serves both, so a kernel that is given one gets the other too.
+_PARENTS = ("i40e", "ice")
 
 
 @dataclass(frozen=True)
@@ -128,19 +130,22 @@ def _compile(kernel: kernels.Kernel, name: str) -> Path:
 
 def with_parent(kernel: kernels.Kernel, name: str) -> kernels.Kernel:
     """The debug kernel as it would be if this Ethernet driver had not been deferred."""
-    if name not in DEFERRED:
+    if name not in _PARENTS:
         return kernel
-    built = _compile(kernel, name)
+    built = {parent: _compile(kernel, parent) for parent in _PARENTS}
 
     def link(folder: Path) -> None:
         step("copying the debug kernel's modules", ["cp", "-alT", kernel.modules, folder],
              quiet=True)
-        target = folder / "kernel" / DEFERRED[name].folder
-        target.mkdir(parents=True)
-        (target / f"{name}.ko").hardlink_to(built / f"{name}.ko")
+        for parent, files in built.items():
+            target = folder / "kernel" / DEFERRED[parent].folder
+            target.mkdir(parents=True)
+            (target / f"{parent}.ko").hardlink_to(files / f"{parent}.ko")
 
-    modules = store.entry(built.with_name(f"modules-with-{name}"), "the debug kernel", link)
-    return replace(kernel, modules=modules, more_symbols=(built / "Module.symvers",))
+    modules = store.entry(built[name].with_name(f"modules-with-{'-'.join(built)}"),
+                          "the debug kernel", link)
+    return replace(kernel, modules=modules,
+                   more_symbols=tuple(files / "Module.symvers" for files in built.values()))
 
 
 def deferred_modules(kernel: kernels.Kernel, name: str) -> tuple[Path, ...]:

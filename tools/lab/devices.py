@@ -18,6 +18,10 @@ class Device:
     link_type: str = ""
     # The kernel's Ethernet driver, if the adapter is also the guest's NIC
     parent: str = ""
+    # What devlink is to set once that has loaded, in order, each as NAME=VALUE
+    parent_settings: tuple[str, ...] = ()
+    # With fewer, the Ethernet driver offers no RDMA
+    min_cpus: int = 1
     # A shell pattern for the RDMA device's name, if the driver registers others too
     rdma_name: str = "*"
     # The kernel series whose source has no such driver
@@ -30,14 +34,18 @@ class Device:
 
 
 _ERDMA = ("erdma", "drivers/infiniband/hw/erdma", "CONFIG_INFINIBAND_ERDMA")
+_IRDMA = ("irdma", "drivers/infiniband/hw/irdma", "CONFIG_INFINIBAND_IRDMA")
 
 DEVICES = {device.name: device for device in (
     Device("erdma-iwarp", *_ERDMA, "erdma", model=("erdma-model", "--mode", "iwarp")),
     Device("erdma-roce", *_ERDMA, "RoCEv2", model=("erdma-model", "--mode", "roce")),
     Device("mana", "mana_ib", "drivers/infiniband/hw/mana", "CONFIG_MANA_INFINIBAND", "RoCEv2",
            model=("mana-model",), parent="mana", rdma_name="mana_*", in_tree_lacking=("6.1",)),
-    Device("e810-roce", "irdma", "drivers/infiniband/hw/irdma", "CONFIG_INFINIBAND_IRDMA", "RoCEv2",
-           model=("irdma-model",), parent="ice"),
+    Device("e810-roce", *_IRDMA, "RoCEv2", model=("irdma-model",), parent="ice"),
+    Device("e810-iwarp", *_IRDMA, "iWARP", model=("irdma-model",), parent="ice",
+           parent_settings=("enable_roce=false", "enable_iwarp=true")),
+    Device("x722", *_IRDMA, "iWARP", model=("irdma-model", "--chip", "x722"), parent="i40e",
+           min_cpus=2),
     Device("rxe", "rdma_rxe", "drivers/infiniband/sw/rxe", "CONFIG_RDMA_RXE", "RoCEv2",
            link_type="rxe"),
     Device("siw", "siw", "drivers/infiniband/sw/siw", "CONFIG_RDMA_SIW", "iWARP",

@@ -11,7 +11,7 @@ from typing import Any
 from . import builds, control, firmware, kernel_log, modules, packages, paths, qemu, rdma_core
 from .channel import COMMAND_SECONDS, Channel, Job, Result, Sink
 from .errors import LabError, TimeLimit
-from .layout import NETDEV, Layout, in_guest
+from .layout import NETDEV, SECOND_NETDEV, Layout, in_guest
 from .model import Model
 from .spec import DRIVERS, NO_DRIVER, HostSpec, one_of
 from .steps import step
@@ -29,8 +29,12 @@ _DISK_SIZE = "8G"
 class Host:
     """A Lab makes, starts and stops these."""
 
-    def __init__(self, spec: HostSpec, layout: Layout, watch: Watch) -> None:
-        """Build and fetch all that the host needs, but start nothing."""
+    def __init__(self, spec: HostSpec, layout: Layout, watch: Watch,
+                 second: Layout | None = None) -> None:
+        """Build and fetch all that the host needs, but start nothing.
+
+        `second` is the place of the second adapter, if the spec has one.
+        """
         self.spec = spec
         self.name = layout.name
         self.driver = spec.driver
@@ -40,11 +44,14 @@ class Host:
         self.netdev = NETDEV
         self.addr, self.addr6 = self.env["HCA_ADDR"], self.env["HCA_ADDR6"]
         self.layout = layout
+        self._second = second
+        if second:
+            self.env["HCA_PEER_NETDEV"] = SECOND_NETDEV
         self._watch = watch
         self._index = modules.index(self.kernel, spec.hardware, spec.driver)
         self._more_kernels = [builds.kernel(name) for name in spec.more_kernels]
         self._rdma_core = rdma_core.prepare(spec.rdma_core)
-        self._model: Model | None = None
+        self._models: list[Model] = []
         self._channel: Channel | None = None
         self._qmp: control.Qmp | None = None
         self._children: list[Child] = []
@@ -62,9 +69,15 @@ class Host:
 
     @property
     def model(self) -> Model:
-        if not self._model:
+        if not self._models:
             raise LabError(f"{self.spec.device} has no model")
-        return self._model
+        return self._models[0]
+
+    @property
+    def second_model(self) -> Model:
+        if not self._models[1:]:
+            raise LabError(f"{self.name} has no second adapter")
+        return self._models[1]
 
     @property
     def _agent(self) -> Channel:
@@ -147,18 +160,33 @@ class Host:
         if not self.spec.hardware.parent:
             raise LabError(f"{self.spec.device} has no Ethernet driver of its own")
         self.unload_driver()
-        self._setup("parent", self.spec.hardware.parent)
+        self._load_parents()
         self.restore_network()
         if self.driver != NO_DRIVER:
             self.load_driver()
 
+    def _load_parents(self) -> None:
+        # Interfaces are numbered in the order in which their drivers load.
+        for device, netdev in zip(self.spec.adapters, (NETDEV, SECOND_NETDEV)):
+            if files := firmware.folder(device.parent):
+                self._setup("firmware", in_guest(files))
+            if device.parent:
+                self._setup("parent", device.parent, netdev, *device.parent_settings)
+
     def restore_network(self) -> None:
         """Give the network interface its addresses, and bring it up."""
         self._setup("network")
+        if self._second:
+            self._setup("second_network")
 
     def wait_for_port(self) -> None:
         """Wait for an active port, and note its device's name."""
-        self.env["HCA_DEV"] = self._setup("port", self.spec.hardware.rdma_name)
+        pattern = self.spec.hardware.rdma_name
+        if self._second:
+            self.env["HCA_DEV"] = self._setup("port", pattern, NETDEV)
+            self.env["HCA_PEER_DEV"] = self._setup("port", pattern, SECOND_NETDEV)
+        else:
+            self.env["HCA_DEV"] = self._setup("port", pattern)
 
     # The kernel
 
@@ -178,7 +206,7 @@ class Host:
 
     def new_problems(self) -> list[str]:
         """New splats and violations, a line for each."""
-        violations = self._model.new_violations() if self._model else []
+        violations = [text for model in self._models for text in model.new_violations()]
         return [*(f"kernel splat on {self.name}: {text}" for text in self.new_splats()),
                 *(f"model violation on {self.name}: {text}" for text in violations)]
 
@@ -208,12 +236,14 @@ class Host:
         spec, layout, watch = self.spec, self.layout, self._watch
         early = modules.early(self._index, disk=spec.disk is not None)
         (layout.folder / "early-modules").write_text("".join(f"{file}\n" for file in early))
-        if spec.hardware.model:
-            self._model = Model(spec, layout, watch)
+        self._models = []
+        for device, place in zip(spec.adapters, (layout, self._second)):
+            if device.model and place:
+                self._models.append(Model(spec, device, place, watch))
         self._serve_folder("root", Path("/"), writable=False)
         self._serve_folder("share", layout.share, writable=True)
         argv = qemu.command(spec, layout, self.kernel,
-                            spec.initrd or modules.initramfs(self._index))
+                            spec.initrd or modules.initramfs(self._index), self._second)
         self._children.append(
             watch.start(self.name, argv, layout.log("qemu.log"), layout.log("console.log")))
         connection = control.connect(layout.socket("agent"), watch, self.name)
@@ -238,11 +268,8 @@ class Host:
                         in_guest(index))
         if self._rdma_core:
             self._setup("rdma_core", in_guest(self._rdma_core))
-        if files := firmware.folder(self.spec.hardware.parent):
-            self._setup("firmware", in_guest(files))
-        if self.spec.hardware.parent:
-            self._setup("parent", self.spec.hardware.parent)
-        self._setup("network")
+        self._load_parents()
+        self.restore_network()
         if self.driver != NO_DRIVER:
             self._setup("driver", self.kernel.release, in_guest(self._index))
             self.load_driver()
@@ -265,5 +292,4 @@ class Host:
             self._children.pop().stop()
         if self._channel:
             self._channel.close()
-        complaint = self._model.stop() if self._model else None
-        return [complaint] if complaint else []
+        return [complaint for model in self._models if (complaint := model.stop())]

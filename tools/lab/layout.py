@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A host's place in a lab: its addresses, sockets and files."""
+"""A host's place in a lab: its addresses, sockets and files.
+
+A second adapter in one host has the place that a second host would.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 NETDEV = "eth0"
+SECOND_NETDEV = "eth1"
 
 
 def in_guest(path: Path) -> str:

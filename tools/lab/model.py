@@ -8,6 +8,7 @@ from typing import Any
 
 from . import builds
 from .control import JsonLines, Message
+from .devices import Device
 from .errors import LabError
 from .layout import Layout
 from .spec import HostSpec
@@ -17,14 +18,14 @@ _VIOLATION = "violation: "
 
 
 class Model:
-    def __init__(self, spec: HostSpec, layout: Layout, watch: Watch) -> None:
-        executable, *options = spec.hardware.model
+    def __init__(self, spec: HostSpec, device: Device, layout: Layout, watch: Watch) -> None:
+        executable, *options = device.model
         argv: list[str | Path] = [
             builds.model(executable, spec.sanitize), *options, "--mac", layout.mac,
             "--vfio", layout.socket("vfio"),
             "--wire-listen" if layout.listens else "--wire-connect", layout.wire,
             "--control", layout.socket("control")]
-        if not spec.hardware.parent:
+        if not device.parent:
             argv += ["--nic", layout.socket("nic")]
         if spec.trace:
             argv += ["--trace", layout.log("trace.jsonl")]

@@ -55,13 +55,15 @@ def _guest_options(parser: argparse.ArgumentParser) -> None:
     add("--pcap", type=Path, metavar="FILE", help="capture the wire")
     add("--peer", type=_peer, metavar="DEVICE[:DRIVER]",
         help="boot a second host; with --peer-cmd alone it is like the first")
+    add("--second", type=lambda value: one_of("device", value, DEVICES), metavar="DEVICE",
+        help="put another adapter in the guest, at the other end of the wire")
     add("--peer-cmd", metavar="SH", help="a shell command that the second host starts first")
     add("--timeout", type=_number(float, 1), metavar="SECONDS",
         help="fail if booting and running take longer")
     add("--memory", type=_number(int, 256, 1 << 19), default=_DEFAULT.memory_mb, metavar="MIB",
         help="of each guest; default: %(default)s")
     add("--cpus", type=_number(int, 1, 8), default=_DEFAULT.cpus, metavar="N",
-        help="of each guest; default: %(default)s")
+        help="of each guest, unless its device needs more; default: %(default)s")
     add("--logs", type=Path, metavar="DIR",
         help="keep consoles, kernel logs and the models' traces here")
 
@@ -104,6 +106,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         options = _parser().parse_args(argv)
         if options.verb == "install":
             packages.check_names(options.packages)
+        if getattr(options, "second", None):
+            if options.peer:
+                raise LabError("give --peer or --second, not both")
+            hosts(options)
     except LabError as error:
         raise UsageError(error) from None
     if "command" in options:
@@ -117,8 +123,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def hosts(options: argparse.Namespace) -> list[HostSpec]:
     """The hosts that "run" or "shell" is asked to boot."""
     ends = [(options.device, options.driver)]
-    if options.peer or options.peer_cmd is not None:
+    if not options.second and (options.peer or options.peer_cmd is not None):
         ends.append(options.peer or ends[0])
     return [HostSpec(device, driver or options.driver, options.kernel, options.rdma_core,
-                     memory_mb=options.memory, cpus=options.cpus, trace=options.logs is not None)
+                     memory_mb=options.memory, cpus=options.cpus, trace=options.logs is not None,
+                     second=options.second)
             for device, driver in ends]

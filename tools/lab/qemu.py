@@ -10,7 +10,7 @@ from .kernels import Kernel
 from .layout import Layout
 from .spec import HostSpec
 
-# Names for QMP
+# Names for QMP. Those of a second adapter end in 2.
 ADAPTER_ID = "hca"
 SLOT_ID = "hca-port"
 NIC_ID = "nic"
@@ -57,7 +57,7 @@ def _machine(spec: HostSpec) -> list[str]:
     # Models and virtiofsd map the guest's memory, so it must be shared.
     options += ["-machine", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off,vmport=off",
                 "-object", f"memory-backend-memfd,id=ram,size={spec.memory_mb}M,share=on",
-                "-smp", str(spec.cpus),
+                "-smp", str(spec.cpu_count),
                 "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off"]
     if spec.strict_iommu:
         # In caching mode each map and unmap reaches the model.
@@ -74,19 +74,25 @@ def _virtio_nic(spec: HostSpec, layout: Layout) -> list[str]:
             "-device", f"virtio-net-pci,id={NIC_ID},netdev=wire,mac={layout.mac},romfile="]
 
 
+def _adapter(layout: Layout, second: bool = False) -> list[str]:
+    suffix = "2" if second else ""
+    adapter = {"driver": "vfio-user-pci", "id": ADAPTER_ID + suffix, "bus": SLOT_ID + suffix,
+               "socket": {"type": "unix", "path": str(layout.socket("vfio"))}}
+    return ["-device", f"pcie-root-port,id={SLOT_ID}{suffix},chassis={1 + second}",
+            "-device", json.dumps(adapter)]
+
+
 def _network(spec: HostSpec, layout: Layout) -> list[str]:
     options = [] if spec.hardware.parent else _virtio_nic(spec, layout)
     if spec.hardware.model:
-        adapter = {"driver": "vfio-user-pci", "id": ADAPTER_ID, "bus": SLOT_ID,
-                   "socket": {"type": "unix", "path": str(layout.socket("vfio"))}}
-        options += ["-device", f"pcie-root-port,id={SLOT_ID},chassis=1",
-                    "-device", json.dumps(adapter)]
+        options += _adapter(layout)
     elif layout.pcap:
         options += ["-object", f"filter-dump,id=dump,netdev=wire,file={_escaped(layout.pcap)}"]
     return options
 
 
-def command(spec: HostSpec, layout: Layout, kernel: Kernel, initrd: Path | None) -> list[str]:
+def command(spec: HostSpec, layout: Layout, kernel: Kernel, initrd: Path | None,
+            second: Layout | None = None) -> list[str]:
     """Boot a host. QEMU waits for the lab to connect to the agent's socket."""
     argv = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
             *_machine(spec), "-kernel", str(kernel.image),
@@ -104,4 +110,7 @@ def command(spec: HostSpec, layout: Layout, kernel: Kernel, initrd: Path | None)
         argv += ["-initrd", str(initrd)]
     if spec.disk:
         argv += ["-drive", f"if=virtio,format=raw,cache=unsafe,file={_escaped(spec.disk)}"]
-    return [*argv, *_network(spec, layout), *spec.qemu_args]
+    argv += _network(spec, layout)
+    if second:
+        argv += _adapter(second, second=True)
+    return [*argv, *spec.qemu_args]

@@ -41,6 +41,8 @@ class Lab:
             raise LabError('guests boot only in the lab\'s root; use "scripts/lab exec"')
         if len(specs) not in (1, 2):
             raise LabError("a lab has one host or two")
+        if len(specs) > 1 and any(spec.second for spec in specs):
+            raise LabError("a host with two adapters has both ends of the wire, and so no peer")
         packages.require("build", "guest")
         self._folder = builds.scratch()
         self._watch = Watch()
@@ -53,11 +55,11 @@ class Lab:
         self.pcap = pcap
         # A model is preferred as the end that listens and captures: it sees both directions.
         listener = next((i for i, spec in enumerate(specs) if spec.hardware.model), 0)
-        self.hosts = tuple(
-            Host(spec, Layout(i + 1, self._subfolder(str(i + 1)), self.logs, self.share,
-                              self._folder / "wire.sock", listens=i == listener,
-                              pcap=pcap if i == listener else None), self._watch)
-            for i, spec in enumerate(specs))
+        ends = [Layout(i + 1, self._subfolder(str(i + 1)), self.logs, self.share,
+                       self._folder / "wire.sock", listens=i == listener,
+                       pcap=pcap if i == listener else None) for i in range(2)]
+        self.hosts = tuple(Host(spec, layout, self._watch, ends[1] if spec.second else None)
+                           for spec, layout in zip(specs, ends))
 
     def _subfolder(self, name: str) -> Path:
         (self._folder / name).mkdir()

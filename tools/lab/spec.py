@@ -42,6 +42,7 @@ class HostSpec:
     disk: Path | None = None            # Keeps what the guest writes; made on first use
     initrd: Path | None = None          # Must handle root=virtiofs:root and init=
     more_kernels: tuple[str, ...] = ()  # Also present in /lib/modules
+    second: str | None = None           # Another adapter, which takes the place of a second host
 
     def __post_init__(self) -> None:
         one_of("device", self.device, DEVICES)
@@ -52,10 +53,28 @@ class HostSpec:
         one_of("rdma-core", self.rdma_core, RDMA_CORES)
         if self.disk and self.kernel == "debug":
             raise LabError("the debug kernel has no file system for a disk")
+        if self.second:
+            self._check_second(DEVICES[one_of("device", self.second, DEVICES)])
+
+    def _check_second(self, second: Device) -> None:
+        if second.module != self.hardware.module or second.parent == self.hardware.parent:
+            raise LabError(f"{self.device} and {second.name} cannot share a host; that takes "
+                           "the same RDMA driver, and two different Ethernet drivers")
+        if self.kernel == "debug":
+            raise LabError("the debug kernel has no routing rules, which two adapters need")
 
     @property
     def hardware(self) -> Device:
         return DEVICES[self.device]
+
+    @property
+    def adapters(self) -> tuple[Device, ...]:
+        return (self.hardware, *([DEVICES[self.second]] if self.second else []))
+
+    @property
+    def cpu_count(self) -> int:
+        """`cpus`, or more if an adapter needs them."""
+        return max(self.cpus, *(device.min_cpus for device in self.adapters))
 
     @property
     def strict_iommu(self) -> bool:

@@ -2,44 +2,16 @@
 """The kernel's own ice on the E810 model. The peer's software judges what it sends."""
 
 import pytest
-from traffic import FLOWS, stream, wait_for
+from traffic import PING, carries_traffic, follows_the_link, spreads_flows, wait_for
 
 from lab.session import HostSpec, Lab
 from lab.spec import NO_DRIVER
 
 RDMA_FUNCTION = "/sys/bus/auxiliary/devices/ice.roce.*"
-PING = "ping -c 1 -w 30"
-
-
-def carries_traffic(host, peer):
-    host.run(f"{PING} $HCA_PEER && {PING} $HCA_PEER6")
-    stream(host, peer, peer.addr)
-    stream(peer, host, host.addr6)
-    for number, end in enumerate((host, peer), 1):
-        end.run("ip link set $HCA_NETDEV mtu 9000"
-                " && ip link add link $HCA_NETDEV name tagged up type vlan id 5"
-                f" && ip address add 2001:db8:5::{number}/64 dev tagged nodad")
-    host.run(f"{PING} -s 8900 -M do $HCA_PEER")
-    stream(host, peer, "2001:db8:5::2")
-    stream(peer, host, "2001:db8:5::1")
-    assert peer.run("nstat -asz TcpInCsumErrors").stdout.split()[-2] == "0"
-
-
-def spreads_flows(host, peer):
-    def interrupts():
-        text = host.run("grep ice-$HCA_NETDEV-TxRx /proc/interrupts").stdout
-        return [sum(map(int, line.split()[1:3])) for line in text.splitlines()]
-
-    before = interrupts()
-    peer.run(FLOWS)
-    peer.run(f"{PING} $HCA_PEER")
-    assert [now > then for now, then in zip(interrupts(), before)] == [True] * 2
 
 
 def follows_events(host):
-    for up in False, True:
-        host.set_link(up)
-        wait_for(host, f"grep -q {up:d} /sys/class/net/$HCA_NETDEV/carrier")
+    follows_the_link(host)
     host.model.command("event", type="core-reset")
     wait_for(host, f"dmesg | grep -q 'VSI rebuilt' && [ -e {RDMA_FUNCTION} ]")
     host.run(f"{PING} $HCA_PEER")
@@ -66,4 +38,15 @@ def test_the_ethernet_driver(kernel):
         changes_classes(host)
         host.reload_parent()
         host.run(f"ls -d {RDMA_FUNCTION} && {PING} $HCA_PEER")
+    assert lab.new_problems() == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kernel", ["latest", "6.12", "6.1"])
+def test_iwarp_is_switched_on_whenever_ice_loads(kernel):
+    with Lab(HostSpec("e810-iwarp", NO_DRIVER, kernel)) as lab:
+        host, = lab.hosts
+        for _ in range(2):
+            assert host.run("ls /sys/bus/auxiliary/devices").stdout.startswith("ice.iwarp.")
+            host.reload_parent()
     assert lab.new_problems() == []

@@ -33,6 +33,18 @@ def test_a_peer_has_its_own_device_and_driver(peer, expected):
     assert (second.device, second.driver) == expected
 
 
+@pytest.mark.parametrize("words, expected", [
+    (["--device=e810-iwarp"], 1), (["--device=x722"], 2), (["--device=x722", "--cpus=3"], 3),
+    (["--device=e810-iwarp", "--second=x722"], 2)])
+def test_i40e_gets_its_second_cpu(words, expected):
+    assert [host.cpu_count for host in hosts(*words)] == [expected]
+
+
+def test_with_a_second_adapter_the_peers_command_boots_no_twin():
+    [host] = hosts("--device=x722", "--second=e810-iwarp", "--peer-cmd=true")
+    assert [device.parent for device in host.adapters] == ["i40e", "ice"]
+
+
 def test_the_command_keeps_words_that_look_like_options():
     words = ["grep", "--device", "--", "", "a b"]
     assert options.parse(["run", "--", *words]).command == words
@@ -47,6 +59,10 @@ def test_the_command_keeps_words_that_look_like_options():
     (["run", "--memory=1", "--", "true"], "must be from 256"),
     (["run", "--cpus=two", "--", "true"], "--cpus"),
     (["run", "--dev=rxe", "--", "true"], "unrecognized"),
+    (["run", "--second=x722", "--", "true"], "cannot share a host"),
+    (["run", "--device=e810-roce", "--second=e810-iwarp", "--", "true"], "cannot share a host"),
+    (["run", "--device=x722", "--second=e810-roce", "--peer=siw", "--", "true"], "not both"),
+    (["shell", "--device=x722", "--second=e810-roce", "--kernel=debug"], "no routing rules"),
     (["run", "--"], "no command given"),
     (["exec"], "no command given"),
     (["install", "bash-"], "not the name of a Debian package"),

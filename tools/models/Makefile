@@ -23,7 +23,7 @@ all: $(MODELS)
 
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 ENGINE := $(call objects,$(wildcard roce/*.c))
-SHARED := $(call objects,$(wildcard core/*.c ether/*.c)) $(ENGINE)
+SHARED := $(call objects,$(wildcard core/*.c ether/*.c iwarp/*.c)) $(ENGINE)
 
 .SECONDEXPANSION:
 $(MODELS): $(O)/%-model: $$(call objects,$$(wildcard $$*/*.c)) $(SHARED)

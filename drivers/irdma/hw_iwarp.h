@@ -227,7 +227,7 @@ static_assert(sizeof(struct irdma_iwarp_context) == 256);
  *	not take. A new value means that what the host still holds is stale.
  * @reserved: unused
  * @frame: from the device, with IRDMA_AEQE_Q2: the start of the Ethernet frame
- *	that caused the event
+ *	that caused the event, without a tag, and with the FPDU as its first payload
  */
 struct irdma_q2 {
 	u8 terminate[64];
@@ -279,7 +279,11 @@ static_assert(sizeof(struct irdma_q2) == 256);
  * The exception queue sends whole FPDUs behind the headers of the segment that
  * the first began in, with that FPDU's sequence number. They are looped back:
  * by IRDMA_RAW_GEN1_LOOPBACK, or by an AH from the peer's address to the own
- * with IRDMA_AH_LOOPBACK, whose MAC address and ARP index mean nothing.
+ * with IRDMA_AH_LOOPBACK, whose MAC address means nothing. Its ARP entry is
+ * that of the own address.
+ *
+ * The device acknowledges the bytes that it passes to the exception queue, so
+ * none is sent again. The receive window bounds how many the host has to hold.
  */
 #define IRDMA_RAW_GEN1_HEADERS		BIT_ULL(0)	/* context: the host writes them all */
 

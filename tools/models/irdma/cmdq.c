@@ -10,6 +10,8 @@ enum trait {
 	PERIODIC = 1 << 1,
 	GEN1_ONLY = 1 << 2,
 	GEN2_ONLY = 1 << 3,
+	IWARP_ONLY = 1 << 4,
+	TWIN = 1 << 5,		/* it stands in for the later one of the same name */
 };
 
 #define COMMAND(name, serve, layout, traits) { #name, IRDMA_CMD_##name, serve, layout, traits }
@@ -34,6 +36,8 @@ static const struct handler {
 	COMMAND(CREATE_CQ, cmd_create_cq, cq_layout, GEN2_ONLY),
 	COMMAND(MODIFY_CQ, cmd_modify_cq, cq_layout, GEN2_ONLY),
 	COMMAND(DESTROY_CQ, cmd_destroy_cq, cq_layout, GEN2_ONLY),
+	COMMAND(CREATE_QP, cmd_create_connection, connection_layout, IWARP_ONLY | TWIN),
+	COMMAND(MODIFY_QP, cmd_modify_connection, connection_layout, IWARP_ONLY | TWIN),
 	COMMAND(CREATE_QP, cmd_create_qp, qp_layout, 0),
 	COMMAND(MODIFY_QP, cmd_modify_qp, qp_layout, 0),
 	COMMAND(DESTROY_QP, cmd_destroy_qp, qp_layout, 0),
@@ -51,6 +55,8 @@ static const struct handler {
 	COMMAND(DESTROY_GROUP, cmd_destroy_group, group_layout, GEN2_ONLY),
 	COMMAND(SCHED_NODE, cmd_sched_node, node_layout, GEN2_ONLY),
 	COMMAND(READ_STATS, cmd_read_stats, stats_layout, PERIODIC | GEN2_ONLY),
+	COMMAND(SET_PORT, cmd_set_port, port_layout, IWARP_ONLY),
+	COMMAND(SET_FLOW, cmd_set_flow, flow_layout, IWARP_ONLY),
 	GEN1_COMMAND(CREATE_CQ, IRDMA, cmd_create_cq, gen1_cq_layout),
 	GEN1_COMMAND(DESTROY_CQ, IRDMA, cmd_destroy_cq, gen1_cq_layout),
 	GEN1_COMMAND(ALLOC_STAG, IRDMA, cmd_alloc_stag, gen1_mr_layout),
@@ -86,7 +92,7 @@ static bool is_offered(const struct handler *handler)
 const char *rdma_command_name(unsigned int n)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
-		if (is_offered(&handlers[i]) && !n--)
+		if (is_offered(&handlers[i]) && !(handlers[i].traits & TWIN) && !n--)
 			return handlers[i].name;
 	return NULL;
 }
@@ -144,8 +150,8 @@ static bool accept_setup(json_object *record, const struct irdma_cmd_setup *setu
 		return false;
 	if (rdma_is_gen1() && !in_range("the protocol", protocol, 0, 0))
 		return false;
-	if (!rdma_is_gen1() && protocol != IRDMA_PROTOCOL_ROCE)
-		return refuse("not-offered", "this model speaks only RoCEv2");
+	if (!rdma_is_gen1() && protocol != IRDMA_PROTOCOL_ROCE && protocol != IRDMA_PROTOCOL_IWARP)
+		return refuse("not-offered", "this model speaks only RoCEv2 and iWARP");
 	function.protocol = rdma_is_gen1() ? IRDMA_PROTOCOL_IWARP : protocol;
 	return in_range("the number of slots", function.commands.slots, IRDMA_CMD_MIN_SLOTS,
 			IRDMA_CMD_MAX_SLOTS) &&
@@ -186,6 +192,7 @@ void function_clear(bool check_mapped)
 	timer_cancel(&delay);
 	ceq_release(false);
 	objects_clear();
+	flows_clear();
 	hmc_clear();
 	memset(&function, 0, sizeof(function));
 }
@@ -194,7 +201,8 @@ static const struct handler *find_handler(const struct command *cmd)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
 		if (handlers[i].op == field_get(IRDMA_CMD_OP, cmd->header) &&
-		    is_offered(&handlers[i]))
+		    is_offered(&handlers[i]) &&
+		    (speaks_iwarp() || !(handlers[i].traits & IWARP_ONLY)))
 			return &handlers[i];
 	return &unknown;
 }

@@ -60,7 +60,7 @@ static void trace_completion(const struct qp *qp, const struct wq *wq, u32 posit
 
 static u8 packet_op(const struct qp *qp, const struct roce_wc *wc)
 {
-	bool only = wc->byte_len <= roce_qp_attr(qp->transport)->mtu;
+	bool only = !qp->transport || wc->byte_len <= roce_qp_attr(qp->transport)->mtu;
 
 	if (qp->kind == IRDMA_QP_UD)
 		return wc->op == ROCE_OP_RECV_IMM ? PACKET_DATAGRAM_IMM : PACKET_DATAGRAM;
@@ -137,7 +137,18 @@ static void finish_send(struct qp *qp, const struct roce_wc *wc, union ticket ti
 	qp_note_drained(qp);
 }
 
-static enum irdma_ae event_of_fault(const char *why)
+void complete_raw(struct qp *qp, struct wq *wq, u32 position, u64 header, u32 length, u64 detail,
+		  struct irdma_cqe_extra *extra)
+{
+	struct irdma_cqe cqe = make_cqe(qp, wq, position, header);
+
+	trace_completion(qp, wq, position, "raw", length, NULL);
+	cqe.length = htole64(length);
+	cqe.detail |= htole64(detail);
+	cq_post(wq->cq, &cqe, extra);
+}
+
+enum irdma_ae event_of_fault(const char *why)
 {
 	static const enum irdma_ae events[] = {
 		[ROCE_MR_OK] = IRDMA_AE_QP_FATAL,
@@ -242,6 +253,10 @@ static bool flush(struct qp *qp, struct wq *wq, u32 codes)
 	bool found = false;
 	u8 first_op = 0;
 
+	/* Without a connection, the kernel's quanta before the consumer's were never written. */
+	if (qp->kind == IRDMA_QP_IWARP && wq == &qp->sq && !position && !qp->stream &&
+	    !ring_fetch(&wq->ring, 0, &wqe))
+		position = OF_GENERATION(IRDMA_GEN2, OPENING_QUANTA);
 	while (position - wq->finished < wq->ring.slots && ring_fetch(&wq->ring, position, &wqe)) {
 		u8 op = wq == &qp->sq ? GET(IRDMA_WQE_OP, wqe.header) : 0;
 
@@ -266,7 +281,8 @@ static bool may_flush(struct command *cmd, const struct qp *qp)
 {
 	if (!in_range("the flag for codes", field_get(IRDMA_FLUSH_WITH_CODES, cmd->header), 1, 1))
 		return false;
-	if (qp->state == IRDMA_STATE_ERROR)
+	/* A driver gives up on a close by flushing, in whatever state the device then is. */
+	if (qp->state == IRDMA_STATE_ERROR || qp->kind == IRDMA_QP_IWARP)
 		return true;
 	/* The kernel's own driver flushes after a move to SQD, and shrugs at this answer. */
 	if (qp->state != IRDMA_STATE_SQD)
@@ -286,6 +302,11 @@ bool cmd_flush(struct command *cmd)
 		return refuse("command-field", "a flush of nothing");
 	if (!qp || ((sq || rq) && !may_flush(cmd, qp)))
 		return false;
+	if ((sq || rq) && qp->kind == IRDMA_QP_IWARP) {
+		qp->stopped = true;
+		if (qp->stream)
+			iwarp_qp_halt(qp->stream);
+	}
 	sq = sq && flush(qp, &qp->sq, GET(IRDMA_FLUSH_SQ_CODES, in->codes));
 	rq = rq && flush(qp, &qp->rq, GET(IRDMA_FLUSH_RQ_CODES, in->codes));
 	if (sq)

@@ -87,26 +87,30 @@ static void aeq_write(u64 cookie, u64 header)
 	port_signal_aeq();
 }
 
-void aeq_post(enum irdma_ae code, unsigned int source, u32 id, u32 index, const char *why)
+void aeq_post(unsigned int code, unsigned int source, u32 id, u32 index, const char *why)
 {
 	bool about_cq = (source & IRDMA_SOURCE_CQ_MASK) == IRDMA_SOURCE_CQ;
 	const struct qp *qp = about_cq ? NULL : object_find(KIND_QP, id);
 	const struct cq *cq = about_cq ? object_find(KIND_CQ, id) : NULL;
 	enum irdma_hw_state state = IRDMA_STATE_NONE;
 	json_object *record = trace_begin("event", "async");
-	u64 cookie = cq ? cq->cookie : 0;
+	u64 cookie = cq ? cq->cookie : 0, connection = 0;
 
 	if (qp) {
 		cookie = qp->cookie;
-		state = qp->stopped ? IRDMA_STATE_ERROR : qp->state;
+		state = qp->stopped && !speaks_iwarp() ? IRDMA_STATE_ERROR : qp->state;
+		connection = connection_event_bits(qp);
 	}
+	if (connection)
+		trace_field(record, "tcp_state", field_get(IRDMA_AEQE_TCP_STATE, connection));
 	put_text(record, "why", why);
 	aeq_write(cookie, field_put(IRDMA_AEQE_CODE, trace_field(record, "code", code)) |
 			  field_put(IRDMA_AEQE_SOURCE, trace_field(record, "source", source)) |
 			  field_put(IRDMA_AEQE_STATE, trace_field(record, "state", state)) |
 			  field_put(IRDMA_AEQE_INDEX, trace_id(record, "index", index)) |
 			  field_put(IRDMA_AEQE_NUMBER, trace_id(record, "queue", id)) |
-			  field_put(IRDMA_AEQE_NUMBER_HIGH, id / (IRDMA_AEQE_NUMBER + 1)));
+			  field_put(IRDMA_AEQE_NUMBER_HIGH, id / (IRDMA_AEQE_NUMBER + 1)) |
+			  connection);
 	trace_end(record);
 }
 

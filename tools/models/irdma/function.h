@@ -26,6 +26,7 @@
 struct settings {
 	int aligned_pbles;
 	int short_retries;
+	int split_fpdus;
 };
 
 enum kind {
@@ -161,8 +162,8 @@ struct wq {
 
 struct qp {
 	struct object object;
-	enum irdma_qp_kind kind;
-	enum irdma_hw_state state;	/* as last commanded */
+	unsigned int kind;		/* enum irdma_qp_kind, or one of iWARP's */
+	enum irdma_hw_state state;	/* as last commanded; under iWARP events move it too */
 	struct wq sq, rq;
 	unsigned int rqe_quanta;
 	u64 cookie, shadow;
@@ -174,7 +175,27 @@ struct qp {
 	bool suspended, draining;
 	unsigned int in_flight;		/* send WQEs that the engine has */
 	enum irdma_ae local_error;	/* of the fast registration or bind that failed */
-	struct roce_qp *transport;
+	struct roce_qp *transport;	/* RoCEv2 alone */
+
+	/* iWARP alone */
+	struct iwarp_qp *stream;	/* from the move to RTS on */
+	struct flow *flow;
+	u64 q2;
+	bool q2_has_frame;		/* for the event that is being posted */
+	u32 buffer_bytes;		/* of a raw QP */
+};
+
+/* The words that both have are at the same places. */
+union context {
+	struct irdma_qp_context common;
+	struct irdma_iwarp_context iwarp;
+};
+
+/* A send WQE of a raw QP. A malformed one has an empty buffer. */
+struct raw_request {
+	u32 position;
+	u64 header, target;
+	struct roce_sge buffer;
 };
 
 /* What the engine hands back with a WQE's completion. */
@@ -216,6 +237,11 @@ struct function {
 extern struct settings settings;
 extern struct function function;
 
+static inline bool speaks_iwarp(void)
+{
+	return function.protocol == IRDMA_PROTOCOL_IWARP;
+}
+
 struct command {
 	union irdma_cmd in;
 	u64 header;
@@ -244,6 +270,9 @@ struct layout {
 #define IN_HEADER		IRDMA_CMD_HEADER_WORD
 
 /* Functions named cmd_*() serve a command. False fails it, with nothing changed. */
+
+/* rdma.c */
+void rdma_send(const void *frame, size_t len);
 
 /* object.c */
 void objects_init(void);
@@ -294,6 +323,8 @@ bool ring_place(struct ring *ring, u64 header, u64 address, u64 first_pble, u64 
 bool ring_check_mapped(const struct ring *ring);
 /* Positions run free. Reads a slot, and says whether its last bit is valid on this lap. */
 bool ring_fetch(const struct ring *ring, u64 position, void *entry);
+/* For a slot that has no valid bit. */
+bool ring_read(const struct ring *ring, u64 position, void *entry);
 /* Adds the valid bit. @corruptible names the entry for faults, or is NULL. */
 void ring_post(const struct ring *ring, u64 position, void *entry, const char *corruptible);
 
@@ -304,7 +335,7 @@ void ceq_hold(void);
 /* Returns how many entries were held. Without @post they are lost. */
 unsigned int ceq_release(bool post);
 u32 aeq_room(void);
-void aeq_post(enum irdma_ae code, unsigned int source, u32 id, u32 index, const char *why);
+void aeq_post(unsigned int code, unsigned int source, u32 id, u32 index, const char *why);
 void aeq_overflow(void);
 void aeq_return(u32 entries);
 bool cmd_create_ceq(struct command *cmd);
@@ -365,9 +396,33 @@ bool context_read(struct command *cmd, struct irdma_qp_context *context);
 bool context_shape(const struct irdma_qp_context *context, bool listed, struct qp *qp);
 bool context_attr(const struct irdma_qp_context *context, const struct qp *qp,
 		  enum irdma_hw_state state, struct roce_qp_attr *attr);
+/* For the hand-over of an iWARP connection. */
+bool context_connection(const union context *context, struct iwarp_attr *attr);
 
 /* qp.c */
+#define QP_FIELDS \
+	{ "context", IN_CMD(qp.context), AS_ADDRESS, WHOLE }, \
+	{ "state", IN_HEADER, AS_FIELD, IRDMA_QP_STATE }, \
+	{ "set_arp", IN_HEADER, AS_FIELD, IRDMA_QP_SET_ARP }, \
+	{ "unhash", IN_HEADER, AS_FIELD, IRDMA_QP_UNHASH }, \
+	{ "set_mac", IN_HEADER, AS_FIELD, IRDMA_QP_SET_MAC }, \
+	{ "kind", IN_HEADER, AS_FIELD, IRDMA_QP_KIND }, \
+	{ "set_cqs", IN_HEADER, AS_FIELD, IRDMA_QP_SET_CQS }, \
+	{ "listed", IN_HEADER, AS_FIELD, IRDMA_QP_LISTED }, \
+	{ "set_ord", IN_HEADER, AS_FIELD, IRDMA_QP_SET_ORD }, \
+	{ "qpn", IN_HEADER, AS_ID, IRDMA_QP_NUMBER }, \
+	{ "shadow", IN_CMD(qp.shadow), AS_ADDRESS, WHOLE }
+
 extern const struct layout qp_layout[], pause_layout[];
+/* The steps that the commands of both transports share. */
+struct qp qp_of_command(const struct command *cmd);
+bool qp_shadow_is_usable(u64 shadow);
+struct qp *qp_add(const struct command *cmd, struct qp *made);
+struct qp *qp_named(const struct command *cmd);
+bool qp_is_named_alike(const struct command *cmd, const struct qp *qp);
+bool qp_keeps_shape(const struct command *cmd, const struct irdma_qp_context *context,
+		    const struct qp *qp);
+void qp_kick(struct qp *qp);
 bool qp_is_dead(const struct qp *qp);
 void qp_note_drained(struct qp *qp);
 void qp_follow_arp(const struct arp *arp);
@@ -379,16 +434,52 @@ bool cmd_destroy_qp(struct command *cmd);
 bool cmd_suspend_qp(struct command *cmd);
 bool cmd_resume_qp(struct command *cmd);
 
+/* connection.c */
+extern const struct layout connection_layout[];
+void connection_event(void *owner, const struct iwarp_event *event);
+/* What an AEQE says of the connection. */
+u64 connection_event_bits(const struct qp *qp);
+bool connection_q2_is_mapped(const struct qp *qp);
+/* Brings the device's counters up to the engine's. */
+void connection_count(void);
+bool cmd_create_connection(struct command *cmd);
+bool cmd_modify_connection(struct command *cmd);
+
+/* flow.c */
+extern const struct layout port_layout[], flow_layout[];
+/* False leaves the frame to the Ethernet driver. */
+bool flow_receive(const u8 *frame, size_t len);
+void flow_loop_back(const u8 *frame, size_t len);
+/* The QP that has an inbound segment's connection, or NULL. */
+struct qp *flow_owner(const struct iwarp_segment *segment);
+bool flow_take_over(struct qp *qp, const struct iwarp_attr *attr);
+void flow_release(struct qp *qp);
+void flows_clear(void);
+void flows_add_objects(json_object *objects);
+bool cmd_set_port(struct command *cmd);
+bool cmd_set_flow(struct command *cmd);
+
+/* raw.c */
+void raw_send(struct qp *qp);
+/* @frame has passed iwarp_segment_parse(). */
+bool raw_deliver(struct qp *qp, const u8 *frame, size_t len);
+bool raw_divert(void *owner, const struct iwarp_segment *segment, u32 first);
+
 /* wqe.c */
 unsigned int wqe_quanta(u64 header);
 bool wqe_next_send(void *owner, struct roce_send_wr *wr);
 bool wqe_next_recv(void *owner, struct roce_recv_wr *wr);
+bool wqe_next_raw(struct qp *qp, struct raw_request *request);
 enum roce_status wqe_run_local(void *owner, const struct roce_send_wr *wr);
 
 /* complete.c */
 extern const struct layout flush_layout[];
 void complete_request(void *owner, const struct roce_wc *wc);
 void complete_event(void *owner, enum roce_event event, const char *why);
+/* @extra may be NULL. */
+void complete_raw(struct qp *qp, struct wq *wq, u32 position, u64 header, u32 length, u64 detail,
+		  struct irdma_cqe_extra *extra);
+enum irdma_ae event_of_fault(const char *why);
 bool cmd_flush(struct command *cmd);
 
 /* stats.c */

@@ -41,6 +41,8 @@ const struct model_field rdma_fields[] = {
 	AEQE("owner", header, IRDMA_VALID),
 	AEQE("type", header, IRDMA_AEQE_CODE),
 	AEQE("source", header, IRDMA_AEQE_SOURCE),
+	AEQE("state", header, IRDMA_AEQE_STATE),
+	AEQE("tcp_state", header, IRDMA_AEQE_TCP_STATE),
 	AEQE("index", header, IRDMA_AEQE_INDEX),
 	AEQE("queue", header, IRDMA_AEQE_NUMBER),
 	AEQE("cookie", cookie, COOKIE),
@@ -65,11 +67,15 @@ static void describe_qp(json_object *object, const void *any)
 	static const enum roce_qp_state verbs_states[] = {
 		[IRDMA_STATE_INIT] = ROCE_QP_INIT, [IRDMA_STATE_RTR] = ROCE_QP_RTR,
 		[IRDMA_STATE_RTS] = ROCE_QP_RTS, [IRDMA_STATE_SQD] = ROCE_QP_SQD,
-		[IRDMA_STATE_ERROR] = ROCE_QP_ERROR,
+		[IRDMA_STATE_TERMINATE] = ROCE_QP_SQE, [IRDMA_STATE_ERROR] = ROCE_QP_ERROR,
+	};
+	static const char *const types[] = {
+		[IRDMA_QP_IWARP] = "rc", [IRDMA_QP_RAW] = "raw", [IRDMA_QP_RC] = "rc",
+		[IRDMA_QP_UD] = "ud",
 	};
 	const struct qp *qp = any;
 
-	put_text(object, "type", qp->kind == IRDMA_QP_RC ? "rc" : "ud");
+	put_text(object, "type", types[qp->kind]);
 	put_int(object, "pd", qp->pd);
 	put_int(object, "state", verbs_states[qp->state]);
 	put_int(object, "qset", qp->qset);
@@ -177,4 +183,6 @@ void rdma_add_objects(json_object *objects)
 		}
 	}
 	add_segments(put_array(objects, "segments"));
+	if (speaks_iwarp())
+		flows_add_objects(objects);
 }

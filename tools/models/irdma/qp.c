@@ -5,17 +5,7 @@
 #define SETS	(IRDMA_QP_SET_ARP | IRDMA_QP_SET_MAC | IRDMA_QP_SET_CQS | IRDMA_QP_SET_ORD)
 
 const struct layout qp_layout[] = {
-	{ "context", IN_CMD(qp.context), AS_ADDRESS, WHOLE },
-	{ "state", IN_HEADER, AS_FIELD, IRDMA_QP_STATE },
-	{ "set_arp", IN_HEADER, AS_FIELD, IRDMA_QP_SET_ARP },
-	{ "unhash", IN_HEADER, AS_FIELD, IRDMA_QP_UNHASH },
-	{ "set_mac", IN_HEADER, AS_FIELD, IRDMA_QP_SET_MAC },
-	{ "kind", IN_HEADER, AS_FIELD, IRDMA_QP_KIND },
-	{ "set_cqs", IN_HEADER, AS_FIELD, IRDMA_QP_SET_CQS },
-	{ "listed", IN_HEADER, AS_FIELD, IRDMA_QP_LISTED },
-	{ "set_ord", IN_HEADER, AS_FIELD, IRDMA_QP_SET_ORD },
-	{ "qpn", IN_HEADER, AS_ID, IRDMA_QP_NUMBER },
-	{ "shadow", IN_CMD(qp.shadow), AS_ADDRESS, WHOLE },
+	QP_FIELDS,
 	{}
 };
 
@@ -49,7 +39,18 @@ static const struct move {
 /* The engine flushes whatever it is handed then, but only a command may flush. */
 bool qp_is_dead(const struct qp *qp)
 {
-	return qp->stopped || roce_qp_status(qp->transport).state == ROCE_QP_ERROR;
+	return qp->stopped ||
+	       (qp->transport && roce_qp_status(qp->transport).state == ROCE_QP_ERROR);
+}
+
+void qp_kick(struct qp *qp)
+{
+	if (qp->transport)
+		roce_qp_kick(qp->transport);
+	else if (qp->stream)
+		iwarp_qp_kick(qp->stream);
+	else if (qp->kind == IRDMA_QP_RAW)
+		raw_send(qp);
 }
 
 void qp_note_drained(struct qp *qp)
@@ -63,10 +64,13 @@ void qp_note_drained(struct qp *qp)
 void qp_follow_arp(const struct arp *arp)
 {
 	for (struct qp *qp = NULL; (qp = object_next(KIND_QP, qp));) {
-		struct roce_qp_attr attr = *roce_qp_attr(qp->transport);
+		struct roce_qp_attr attr;
 
+		if (qp->stream && qp->arp == arp->object.id)
+			iwarp_qp_set_peer_mac(qp->stream, arp->mac);
 		if (qp->kind != IRDMA_QP_RC || qp->arp != arp->object.id || qp_is_dead(qp))
 			continue;
+		attr = *roce_qp_attr(qp->transport);
 		memcpy(attr.av.dmac, arp->mac, MAC_LEN);
 		roce_qp_modify(qp->transport, roce_qp_status(qp->transport).state, &attr);
 	}
@@ -77,21 +81,30 @@ static bool shadow_is_mapped(u64 shadow)
 	return dma_check(shadow, sizeof(struct irdma_qp_shadow), true, "a QP's shadow");
 }
 
+bool qp_shadow_is_usable(u64 shadow)
+{
+	return is_aligned("a QP's shadow", shadow, IRDMA_SHADOW_ALIGN) && shadow_is_mapped(shadow);
+}
+
 void qp_check_mapped(const struct qp *qp)
 {
 	ring_check_mapped(&qp->sq.ring);
 	ring_check_mapped(&qp->rq.ring);
 	shadow_is_mapped(qp->shadow);
+	if (qp->kind == IRDMA_QP_IWARP)
+		connection_q2_is_mapped(qp);
 }
 
 void qp_close(struct qp *qp)
 {
 	roce_qp_destroy(qp->transport);
+	iwarp_qp_destroy(qp->stream);
+	flow_release(qp);
 	qp->sq.cq->object.users--;
 	qp->rq.cq->object.users--;
 }
 
-static struct qp *named_qp(const struct command *cmd)
+struct qp *qp_named(const struct command *cmd)
 {
 	return object_named(KIND_QP, field_get(IRDMA_QP_NUMBER, cmd->header));
 }
@@ -114,39 +127,56 @@ static bool may_create(const struct command *cmd, const struct qp *qp, u32 qpn)
 	if (qp->state != IRDMA_STATE_INIT ||
 	    (cmd->header & SETS) != (IRDMA_QP_SET_MAC | IRDMA_QP_SET_CQS))
 		return refuse("qp-state", "QP %u is created with %#" PRIx64, qpn, cmd->header);
-	return is_aligned("a QP's shadow", qp->shadow, IRDMA_SHADOW_ALIGN) &&
-	       shadow_is_mapped(qp->shadow);
+	return qp_shadow_is_usable(qp->shadow);
+}
+
+struct qp qp_of_command(const struct command *cmd)
+{
+	return (struct qp){
+		.kind = field_get(IRDMA_QP_KIND, cmd->header),
+		.state = field_get(IRDMA_QP_STATE, cmd->header),
+		.shadow = le64toh(cmd->in.qp.shadow),
+	};
+}
+
+struct qp *qp_add(const struct command *cmd, struct qp *made)
+{
+	u32 qpn = field_get(IRDMA_QP_NUMBER, cmd->header);
+	struct qp *qp;
+
+	if (!object_is_new(KIND_QP, qpn))
+		return NULL;
+	qp = object_new(KIND_QP, qpn);
+	made->object = qp->object;
+	*qp = *made;
+	qp->sq.cq->object.users++;
+	qp->rq.cq->object.users++;
+	return qp;
 }
 
 bool cmd_create_qp(struct command *cmd)
 {
 	u32 qpn = field_get(IRDMA_QP_NUMBER, cmd->header);
-	struct qp *qp, made = {
-		.kind = field_get(IRDMA_QP_KIND, cmd->header),
-		.state = field_get(IRDMA_QP_STATE, cmd->header),
-		.shadow = le64toh(cmd->in.qp.shadow),
-	};
+	struct qp *qp, made = qp_of_command(cmd);
 	enum roce_qp_type type = made.kind == IRDMA_QP_RC ? ROCE_QP_RC : ROCE_QP_UD;
 	struct irdma_qp_context context;
 	struct roce_qp_attr attr;
 
 	if (!context_read(cmd, &context) || !may_create(cmd, &made, qpn) ||
 	    !context_shape(&context, cmd->header & IRDMA_QP_LISTED, &made) ||
-	    !context_attr(&context, &made, IRDMA_STATE_INIT, &attr) || !object_is_new(KIND_QP, qpn))
+	    !context_attr(&context, &made, IRDMA_STATE_INIT, &attr))
 		return false;
-	qp = object_new(KIND_QP, qpn);
-	made.object = qp->object;
-	*qp = made;
+	qp = qp_add(cmd, &made);
+	if (!qp)
+		return false;
 	take_settings(qp, &context, &attr);
-	qp->sq.cq->object.users++;
-	qp->rq.cq->object.users++;
 	qp->transport = roce_qp_create(engine, qpn, type, &attr, qp);
 	if (!qp->transport)
 		fatal("out of memory");
 	return true;
 }
 
-static bool names_same_qp(const struct command *cmd, const struct qp *qp)
+bool qp_is_named_alike(const struct command *cmd, const struct qp *qp)
 {
 	return in_range("the kind", field_get(IRDMA_QP_KIND, cmd->header), qp->kind, qp->kind) &&
 	       in_range("the shadow", le64toh(cmd->in.qp.shadow), qp->shadow, qp->shadow);
@@ -159,10 +189,10 @@ static bool same_wq(const struct wq *a, const struct wq *b)
 	       a->ring.pages.first == b->ring.pages.first;
 }
 
-static bool keeps_shape(const struct command *cmd, const struct irdma_qp_context *context,
-			const struct qp *qp)
+bool qp_keeps_shape(const struct command *cmd, const struct irdma_qp_context *context,
+		    const struct qp *qp)
 {
-	struct qp now = {};
+	struct qp now = { .kind = qp->kind };
 
 	if (!context_shape(context, cmd->header & IRDMA_QP_LISTED, &now))
 		return false;
@@ -205,11 +235,11 @@ static bool apply(struct qp *qp, const struct irdma_qp_context *context, enum ir
 bool cmd_modify_qp(struct command *cmd)
 {
 	enum irdma_hw_state state = field_get(IRDMA_QP_STATE, cmd->header);
-	struct qp *qp = named_qp(cmd);
+	struct qp *qp = qp_named(cmd);
 	struct irdma_qp_context context;
 
-	if (!qp || !context_read(cmd, &context) || !names_same_qp(cmd, qp) ||
-	    !keeps_shape(cmd, &context, qp) || !may_move(cmd, qp, state))
+	if (!qp || !context_read(cmd, &context) || !qp_is_named_alike(cmd, qp) ||
+	    !qp_keeps_shape(cmd, &context, qp) || !may_move(cmd, qp, state))
 		return false;
 	if (state != IRDMA_STATE_ERROR && state != IRDMA_STATE_SQD)
 		return apply(qp, &context, state);
@@ -222,14 +252,16 @@ bool cmd_modify_qp(struct command *cmd)
 
 bool cmd_destroy_qp(struct command *cmd)
 {
-	struct qp *qp = named_qp(cmd);
+	struct qp *qp = qp_named(cmd);
 
-	return qp && names_same_qp(cmd, qp) && object_destroy(qp);
+	if (qp && qp->flow && !(cmd->header & IRDMA_QP_UNHASH))
+		return refuse("object-busy", "QP %u still has its flow", qp->object.id);
+	return qp && qp_is_named_alike(cmd, qp) && object_destroy(qp);
 }
 
 bool cmd_suspend_qp(struct command *cmd)
 {
-	struct qp *qp = named_qp(cmd);
+	struct qp *qp = qp_named(cmd);
 
 	if (!qp)
 		return false;
@@ -241,12 +273,12 @@ bool cmd_suspend_qp(struct command *cmd)
 bool cmd_resume_qp(struct command *cmd)
 {
 	u32 qset = le64toh(cmd->in.pause.qset);
-	struct qp *qp = named_qp(cmd);
+	struct qp *qp = qp_named(cmd);
 
 	if (!qp || !qset_is_usable(qset))
 		return false;
 	qp->qset = qset;
 	qp->suspended = false;
-	roce_qp_kick(qp->transport);
+	qp_kick(qp);
 	return true;
 }

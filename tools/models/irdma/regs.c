@@ -181,7 +181,7 @@ static void ring_doorbell(const struct reg *reg, u32 value)
 		qp = rung_object(KIND_QP, "QP", value);
 		if (qp) {
 			qp->awake = true;
-			roce_qp_kick(qp->transport);
+			qp_kick(qp);
 		}
 		break;
 	case IRDMA_GEN2_REG_CQ_ARM:

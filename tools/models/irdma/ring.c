@@ -101,6 +101,13 @@ bool ring_fetch(const struct ring *ring, u64 position, void *entry)
 	return dma_read(bus, entry, ring->slot_size, ring->name);
 }
 
+bool ring_read(const struct ring *ring, u64 position, void *entry)
+{
+	u64 bus;
+
+	return find_slot(ring, position, &bus) && dma_read(bus, entry, ring->slot_size, ring->name);
+}
+
 void ring_post(const struct ring *ring, u64 position, void *entry, const char *corruptible)
 {
 	u8 *last = (u8 *)entry + ring->slot_size - 1;

@@ -7,6 +7,7 @@
 #define READ_BITS	(IRDMA_WQE_MORE_FRAGMENTS | IRDMA_WQE_STAG)
 #define DATA_BITS	(READ_BITS | IRDMA_WQE_INLINE | IRDMA_WQE_INLINE_BYTES | \
 			 IRDMA_WQE_IMMEDIATE)
+#define STREAM_BITS	(IRDMA_WQE_STREAM | IRDMA_WQE_AWAIT_PEER)
 #define MEMORY_BITS	(IRDMA_WQE_BY_ADDRESS | IRDMA_WQE_RIGHTS)
 
 static const struct operation {
@@ -29,6 +30,7 @@ static const struct operation {
 	[IRDMA_OP_READ_INV] = { "READ_INV", ROCE_OP_READ_INV, 0, READ_BITS, false },
 	[IRDMA_OP_LOCAL_INV] = { "LOCAL_INV", ROCE_OP_LOCAL_INV, 0, 0, false },
 	[IRDMA_OP_NOP] = { "NOP", ROCE_OP_LOCAL, 0, 0, false },
+	[IRDMA_OP_ANNOUNCE] = { "ANNOUNCE", ROCE_OP_LOCAL, 0, 0, false },
 	[IRDMA_OP_BIND] = {
 		"BIND", ROCE_OP_LOCAL, 0, MEMORY_BITS | IRDMA_WQE_WINDOW_TYPE_1, false
 	},
@@ -37,6 +39,25 @@ static const struct operation {
 		MEMORY_BITS | IRDMA_LIST_KIND | IRDMA_LIST_PAGE | IRDMA_WQE_STAG, false
 	},
 };
+
+static const struct operation *operation_of(u64 header)
+{
+	static const struct operation unknown;
+	unsigned int op = field_get(IRDMA_WQE_OP, header);
+
+	if (op == IRDMA_OP_ANNOUNCE && (!speaks_iwarp() || rdma_is_gen1()))
+		return &unknown;
+	return &operations[op];
+}
+
+static u64 bits_allowed(u64 header)
+{
+	u64 bits = COMMON_BITS | operation_of(header)->bits;
+
+	if (speaks_iwarp() && field_get(IRDMA_WQE_OP, header) == IRDMA_OP_SEND)
+		bits |= STREAM_BITS;
+	return rdma_is_gen1() ? bits & ~IRDMA_WQE_IMMEDIATE : bits;
+}
 
 /* A copy of a WQE. */
 struct entry {
@@ -54,12 +75,13 @@ struct entry {
 /* What a send WQE's header claims, which may be more than there can be. */
 unsigned int wqe_quanta(u64 header)
 {
-	const struct operation *op = &operations[field_get(IRDMA_WQE_OP, header)];
 	u32 bytes = field_get(IRDMA_WQE_INLINE_BYTES, header);
 
-	header &= op->bits;
+	header &= operation_of(header)->bits;
 	if (!(header & IRDMA_WQE_INLINE))
 		return 1 + howmany(field_get(IRDMA_WQE_MORE_FRAGMENTS, header), 2);
+	if (rdma_is_gen1())
+		return 1 + (bytes > IRDMA_GEN1_INLINE_FIRST);
 	return 1 + howmany(bytes - MIN(bytes, IRDMA_INLINE_FIRST), IRDMA_INLINE_PER_QUANTUM);
 }
 
@@ -79,14 +101,16 @@ static bool fetch_first(struct entry *entry, const struct qp *qp, const struct w
 	return true;
 }
 
-/* Every quantum ends with a valid bit, be it a fragment's or that of inline data. */
+/* On generation 2 every quantum ends with a valid bit, a fragment's or that of inline data. */
 static bool fetch_rest(struct entry *entry, u32 quanta, u32 chunk)
 {
+	typeof(ring_fetch) *fetch = rdma_is_gen1() ? ring_read : ring_fetch;
+
 	if (entry->position % chunk + quanta > chunk)
 		return malformed(entry, "it does not fit its place");
 	for (; entry->quanta < quanta; entry->quanta++)
-		if (!ring_fetch(&entry->wq->ring, entry->position + entry->quanta,
-				entry->bytes[entry->quanta]))
+		if (!fetch(&entry->wq->ring, entry->position + entry->quanta,
+			   entry->bytes[entry->quanta]))
 			return malformed(entry, "a later quantum is not valid");
 	return true;
 }
@@ -106,30 +130,38 @@ static void trace_request(const struct entry *entry, const char *name)
 	trace_end(record);
 }
 
+static struct roce_sge sge_of(const struct irdma_fragment *fragment)
+{
+	return (struct roce_sge){
+		.addr = le64toh(fragment->address),
+		.length = GET(OF_GENERATION(IRDMA, FRAGMENT_LENGTH), fragment->extent),
+		.key = GET(OF_GENERATION(IRDMA, FRAGMENT_STAG), fragment->extent),
+	};
+}
+
 /* Empty fragments are left out. Returns 0, or the event that the WQE deserves. */
 static enum irdma_ae take_fragments(const struct entry *entry, struct roce_sge *sge,
 				    unsigned int *count)
 {
+	u32 more = field_get(IRDMA_WQE_MORE_FRAGMENTS, entry->header);
 	bool immediate = entry->header & IRDMA_WQE_IMMEDIATE;
 
-	if (field_get(IRDMA_WQE_MORE_FRAGMENTS, entry->header) % 2) {
-		malformed(entry, "no empty fragment fills its last quantum");
+	if (rdma_is_gen1() ? more >= IRDMA_GEN1_MAX_SGE : more % 2) {
+		malformed(entry, rdma_is_gen1() ? "too many fragments" :
+						  "no empty fragment fills its last quantum");
 		return IRDMA_AE_WQE_FRAGMENT;
 	}
-	for (u32 i = immediate; i < 2 * entry->quanta; i++) {
+	for (u32 i = immediate; i < 2 + more; i++) {
 		const struct irdma_fragment *fragment = &entry->fragments[i];
 
 		/* The second place is that of the target and the header. */
-		if (i == 1 || !GET(IRDMA_FRAGMENT_LENGTH, fragment->extent))
+		if (i == 1 || !sge_of(fragment).length)
 			continue;
-		if ((le64toh(fragment->extent) ^ entry->header) & IRDMA_VALID) {
+		if (!rdma_is_gen1() && (le64toh(fragment->extent) ^ entry->header) & IRDMA_VALID) {
 			malformed(entry, "a fragment is not valid");
 			return IRDMA_AE_WQE_FRAGMENT;
 		}
-		sge[*count] = (struct roce_sge){
-			le64toh(fragment->address), GET(IRDMA_FRAGMENT_LENGTH, fragment->extent),
-			GET(IRDMA_FRAGMENT_STAG, fragment->extent),
-		};
+		sge[*count] = sge_of(fragment);
 		if (sge[(*count)++].key == IRDMA_STAG_PHYSICAL &&
 		    !(entry->qp->rights & IRDMA_CTX_PRIVILEGED))
 			return IRDMA_AE_NOT_PRIVILEGED;
@@ -141,9 +173,15 @@ static enum irdma_ae take_inline(const struct entry *entry, struct roce_send_wr 
 {
 	wr->flags |= ROCE_SEND_INLINE;
 	wr->data_len = field_get(IRDMA_WQE_INLINE_BYTES, entry->header);
-	if (wr->data_len > IRDMA_GEN2_MAX_INLINE || entry->header & IRDMA_WQE_MORE_FRAGMENTS) {
+	if (wr->data_len > OF_GENERATION(IRDMA_GEN2, MAX_INLINE) ||
+	    entry->header & IRDMA_WQE_MORE_FRAGMENTS) {
 		malformed(entry, "too much inline data, or fragments as well");
 		return IRDMA_AE_WQE_PARAMETER;
+	}
+	if (rdma_is_gen1()) {
+		memcpy(wr->data, entry->bytes[0], IRDMA_GEN1_INLINE_FIRST);
+		memcpy(wr->data + IRDMA_GEN1_INLINE_FIRST, entry->bytes[1], IRDMA_QUANTUM);
+		return 0;
 	}
 	memcpy(wr->data, entry->wqe.data, IRDMA_INLINE_FIRST);
 	for (u32 i = 1; i < entry->quanta; i++)
@@ -181,6 +219,15 @@ static enum irdma_ae address_connected(const struct entry *entry, struct roce_se
 		return IRDMA_AE_READ_WITHOUT_ORD;
 	if (reads && !(qp->rights & IRDMA_CTX_WRITES_IN))
 		return IRDMA_AE_BAD_WRITE_IN;
+	if (reads && rdma_is_gen1() && wr->num_sge > IRDMA_GEN1_MAX_READ_SGE)
+		return IRDMA_AE_WQE_PARAMETER;
+	/* In iWARP even a read of no bytes names its buffer to the peer. */
+	if (reads && speaks_iwarp() && !wr->num_sge)
+		wr->sge[0] = sge_of(&entry->wqe.first);
+	if (entry->header & IRDMA_WQE_STREAM)
+		wr->flags |= IWARP_SEND_STREAM;
+	if (entry->header & IRDMA_WQE_AWAIT_PEER)
+		wr->flags |= IWARP_SEND_AWAIT_PEER;
 	wr->rkey = field_get(IRDMA_WQE_STAG, entry->header);
 	wr->invalidate_key = wr->rkey;
 	wr->remote_addr = le64toh(entry->wqe.target);
@@ -208,11 +255,11 @@ static enum irdma_ae decode(struct entry *entry, const struct operation *op,
 		malformed(entry, "an unknown opcode");
 		return IRDMA_AE_WQE_OPCODE;
 	}
-	if (header & ~(COMMON_BITS | op->bits)) {
+	if (header & ~bits_allowed(header)) {
 		malformed(entry, "its header has bits that this opcode lacks");
 		return IRDMA_AE_WQE_PARAMETER;
 	}
-	if (!fetch_rest(entry, wqe_quanta(header), IRDMA_GEN2_CHUNK_QUANTA))
+	if (!fetch_rest(entry, wqe_quanta(header), OF_GENERATION(IRDMA_GEN2, CHUNK_QUANTA)))
 		return IRDMA_AE_WQE_FRAGMENT;
 
 	wr->op = header & IRDMA_WQE_IMMEDIATE ? op->immediate : op->plain;
@@ -221,7 +268,7 @@ static enum irdma_ae decode(struct entry *entry, const struct operation *op,
 	if (header & (IRDMA_WQE_READ_FENCE | IRDMA_WQE_LOCAL_FENCE))
 		wr->flags |= ROCE_SEND_FENCE;
 	if (wr->op == ROCE_OP_LOCAL_INV)
-		wr->invalidate_key = GET(IRDMA_FRAGMENT_STAG, entry->wqe.first.extent);
+		wr->invalidate_key = sge_of(&entry->wqe.first).key;
 	else if (wr->op == ROCE_OP_LOCAL)
 		memcpy(wr->data, &entry->wqe, sizeof(entry->wqe));
 	else
@@ -250,6 +297,11 @@ static bool is_padding(u64 header)
 	return (header & ~IRDMA_VALID) == field_put(IRDMA_WQE_OP, IRDMA_OP_NOP);
 }
 
+static bool may_send(const struct qp *qp)
+{
+	return qp->awake && !qp->suspended && qp->state == IRDMA_STATE_RTS && !qp_is_dead(qp);
+}
+
 bool wqe_next_send(void *owner, struct roce_send_wr *wr)
 {
 	struct qp *qp = owner;
@@ -257,7 +309,7 @@ bool wqe_next_send(void *owner, struct roce_send_wr *wr)
 	union ticket ticket = {};
 	struct entry entry;
 
-	if (!qp->awake || qp->suspended || qp->state != IRDMA_STATE_RTS || qp_is_dead(qp))
+	if (!may_send(qp))
 		return false;
 	for (;; qp->sq.fetched++) {
 		if (!fetch_or_sleep(&entry, qp))
@@ -268,7 +320,7 @@ bool wqe_next_send(void *owner, struct roce_send_wr *wr)
 	ticket.position = entry.position;
 	ticket.op = field_get(IRDMA_WQE_OP, entry.header);
 	ticket.signalled = field_get(IRDMA_WQE_SIGNALLED, entry.header);
-	op = &operations[ticket.op];
+	op = operation_of(entry.header);
 	ticket.error = decode(&entry, op, wr);
 	ticket.quanta = entry.quanta;
 	trace_request(&entry, op->name ?: "UNKNOWN");
@@ -280,6 +332,33 @@ bool wqe_next_send(void *owner, struct roce_send_wr *wr)
 		wr->op = ROCE_OP_MALFORMED;
 	qp->sq.fetched += entry.quanta;
 	qp->in_flight++;
+	return true;
+}
+
+bool wqe_next_raw(struct qp *qp, struct raw_request *request)
+{
+	u64 fixed = IRDMA_WQE_SIGNALLED | field_put(IRDMA_WQE_OP, IRDMA_OP_SEND);
+	u64 open = rdma_is_gen1() ? IRDMA_RAW_GEN1_LOOPBACK : IRDMA_RAW_TCP_WORDS | IRDMA_WQE_AH;
+	unsigned int count = 0;
+	struct roce_sge buffer;
+	struct entry entry;
+
+	if (!may_send(qp) || !fetch_or_sleep(&entry, qp))
+		return false;
+	qp->sq.fetched++;
+	trace_request(&entry, "RAW_SEND");
+	*request = (struct raw_request){
+		.position = entry.position, .header = entry.header,
+		.target = le64toh(entry.wqe.target),
+	};
+	if ((entry.header & ~(IRDMA_VALID | open)) != fixed || (!rdma_is_gen1() && request->target))
+		malformed(&entry, "it is no signalled send of a segment");
+	else if (take_fragments(&entry, &buffer, &count))
+		return true;
+	else if (!count || buffer.key != IRDMA_STAG_PHYSICAL)
+		malformed(&entry, "it has no buffer at a bus address");
+	else
+		request->buffer = buffer;
 	return true;
 }
 
@@ -327,5 +406,7 @@ enum roce_status wqe_run_local(void *owner, const struct roce_send_wr *wr)
 		qp->local_error = mr_fast_register(qp, &wqe);
 	else if (ticket.op == IRDMA_OP_BIND)
 		qp->local_error = mr_bind(qp, &wqe);
+	else if (ticket.op == IRDMA_OP_ANNOUNCE)
+		aeq_post(IRDMA_AE_ESTABLISHED, IRDMA_SOURCE_NONE, qp->object.id, 0, "ANNOUNCE");
 	return qp->local_error ? ROCE_WC_LOC_PROT_ERR : ROCE_WC_SUCCESS;
 }

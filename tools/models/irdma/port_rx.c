@@ -158,10 +158,12 @@ void port_rx_deliver(const struct port_receiver *to, const u8 *wire_frame, size_
 		count("port", "dropped_too_long");
 		return;
 	}
-	for (; len - at > queue->buffer_len; at += queue->buffer_len)
-		if (!fill_buffer(queue, &(struct port_arrival){ .len = queue->buffer_len },
-				 frame + at))
+	for (; len - at > queue->buffer_len; at += queue->buffer_len) {
+		struct port_arrival part = { .len = queue->buffer_len };
+
+		if (!fill_buffer(queue, &part, frame + at))
 			return;
+	}
 	last.len = len - at;
 	if (!fill_buffer(queue, &last, frame + at))
 		return;

@@ -23,7 +23,8 @@ all: $(MODELS)
 
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 ENGINE := $(call objects,$(wildcard roce/*.c))
-SHARED := $(call objects,$(wildcard core/*.c ether/*.c iwarp/*.c)) $(ENGINE)
+IWARP := $(call objects,$(wildcard iwarp/*.c ether/*.c) core/util.c) $(ENGINE)
+SHARED := $(sort $(call objects,$(wildcard core/*.c)) $(IWARP))
 
 .SECONDEXPANSION:
 $(MODELS): $(O)/%-model: $$(call objects,$$(wildcard $$*/*.c)) $(SHARED)
@@ -41,15 +42,19 @@ $(O)/flags: FORCE
 $(O)/roce-test: $(ENGINE) $(call objects,$(wildcard roce/tests/*.c))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-check: $(MODELS) $(O)/roce-test
-	@$(O)/roce-test; status=$$?; \
+$(O)/iwarp-test: $(IWARP) $(call objects,$(wildcard iwarp/tests/*.c) roce/tests/main.c) \
+		$(O)/roce/tests/rig.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+check: $(MODELS) $(O)/roce-test $(O)/iwarp-test
+	@$(O)/roce-test; status=$$?; $(O)/iwarp-test || status=1; \
 		python3 -B -m pytest -p no:terminal -p no:cacheprovider --models=$(abspath $(O)) tests && \
 		exit $$status
 
 include fuzz/build.mk
 
 clean:
-	rm -f $(MODELS) $(O)/roce-test $(O)/flags $(O)/*/*.[od] $(O)/*/*/*.[od]
+	rm -f $(MODELS) $(O)/roce-test $(O)/iwarp-test $(O)/flags $(O)/*/*.[od] $(O)/*/*/*.[od]
 	rm -rf $(O)/fuzzers
 
 -include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)

@@ -16,6 +16,7 @@ $(O)/%-fuzz: $(O)/fuzz/%.o
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ -ljson-c
 
 $(O)/roce-fuzz: $(ENGINE) $(O)/roce/tests/rig.o
+$(O)/iwarp-fuzz: $(IWARP) $(O)/roce/tests/rig.o $(O)/iwarp/tests/stream.o
 $(O)/erdma-device-fuzz $(O)/erdma-handshake-fuzz: $(call objects,$(wildcard erdma/*.c)) \
 	$(filter-out %/main.o,$(SHARED))
 $(O)/mana-device-fuzz: $(call objects,$(wildcard mana/*.c)) $(filter-out %/main.o,$(SHARED))

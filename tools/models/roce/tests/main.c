@@ -7,11 +7,6 @@
 
 #include "rig.h"
 
-static const struct test * const suites[] = {
-	packet_tests, transfer_tests, recovery_tests, error_tests, state_tests, datagram_tests,
-	unreliable_tests, soak_tests,
-};
-
 static bool passes(const struct test *test)
 {
 	int status;
@@ -40,7 +35,7 @@ int main(int argc, char **argv)
 {
 	int count = 0, failed = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(suites); i++) {
+	for (size_t i = 0; suites[i]; i++) {
 		for (const struct test *test = suites[i]; test->name; test++) {
 			bool ok;
 
@@ -48,7 +43,8 @@ int main(int argc, char **argv)
 				continue;
 			ok = passes(test);
 			failed += !ok;
-			printf("%s %d roce: %s\n", ok ? "ok" : "not ok", ++count, test->name);
+			printf("%s %d %s: %s\n", ok ? "ok" : "not ok", ++count, engine_name,
+			       test->name);
 		}
 	}
 	printf("1..%d\n", count);

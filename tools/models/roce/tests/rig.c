@@ -43,15 +43,31 @@ static void put_on_wire(struct host *to, const void *bytes, size_t len)
 	*place = frame;
 }
 
-static void send_frame(void *dev, const void *frame, size_t len)
+static void log_packet(unsigned int index, const void *frame, size_t len)
 {
-	struct host *to = &rig->hosts[dev == &rig->hosts[0]];
-	unsigned int index = rig->frames++;
 	struct roce_packet pkt;
 
 	CHECK_EQ(roce_packet_parse(&pkt, frame, len), ROCE_PARSE_OK);
 	if (index < MAX_LOGGED)
 		rig->log[index] = pkt;
+}
+
+static void receive(struct host *host, const void *frame, size_t len)
+{
+	roce_receive(host->engine, frame, len);
+}
+
+static void run_engine(struct host *host)
+{
+	roce_run(host->engine);
+}
+
+static void send_frame(void *dev, const void *frame, size_t len)
+{
+	struct host *to = &rig->hosts[dev == &rig->hosts[0]];
+	unsigned int index = rig->frames++;
+
+	rig->hookup.sent(index, frame, len);
 	if (to->deaf || (index < 64 && rig->lose >> index & 1) || random_below(100) < rig->loss)
 		return;
 	put_on_wire(to, frame, len);
@@ -182,7 +198,7 @@ static void set_timer(void *dev, uint64_t deadline)
 	((struct host *)dev)->timer = deadline;
 }
 
-static const struct roce_ops ops = {
+const struct roce_ops rig_ops = {
 	.send_frame = send_frame,
 	.wire_ready = wire_ready,
 	.dma_read = dma_read,
@@ -222,7 +238,7 @@ static void host_init(struct host *host, uint8_t id)
 {
 	host->id = id;
 	host->timer = ROCE_NEVER;
-	host->engine = roce_engine_create(&ops, host);
+	host->engine = roce_engine_create(&rig_ops, host);
 	CHECK(host->engine);
 	host->count = roce_counters(host->engine);
 	for (size_t i = 0; i < sizeof(host->memory); i += sizeof(uint32_t)) {
@@ -243,6 +259,7 @@ void rig_create(uint64_t seed)
 {
 	rig = calloc(1, sizeof(*rig));
 	CHECK(rig);
+	rig->hookup = (struct hookup){ log_packet, receive, run_engine };
 	rig->random = seed;
 	host_init(&rig->hosts[0], 1);
 	host_init(&rig->hosts[1], 2);
@@ -279,11 +296,11 @@ static bool next_event(uint64_t until)
 		rig->now = when;
 	if (arrives) {
 		rig->wire = frame->next;
-		roce_receive(frame->to->engine, frame->bytes, frame->len);
+		rig->hookup.receive(frame->to, frame->bytes, frame->len);
 		free(frame);
 	} else {
 		host->timer = ROCE_NEVER;
-		roce_run(host->engine);
+		rig->hookup.run(host);
 	}
 	return true;
 }

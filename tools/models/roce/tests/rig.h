@@ -66,7 +66,15 @@ struct frame {
 	uint8_t bytes[];
 };
 
+/* How the wire and the clock reach an engine. The iWARP engine's tests put in their own. */
+struct hookup {
+	void (*sent)(unsigned int index, const void *frame, size_t len);
+	void (*receive)(struct host *host, const void *frame, size_t len);
+	void (*run)(struct host *host);
+};
+
 struct rig {
+	struct hookup hookup;
 	struct host hosts[2];
 	uint64_t now;
 	uint64_t random;
@@ -80,6 +88,7 @@ struct rig {
 	bool ipv6;
 };
 
+extern const struct roce_ops rig_ops;
 extern struct rig *rig;
 extern struct end *a, *b;	/* the first end of each host */
 
@@ -93,6 +102,10 @@ struct test {
 /* Each ends with an empty entry. */
 extern const struct test packet_tests[], transfer_tests[], recovery_tests[], error_tests[];
 extern const struct test state_tests[], datagram_tests[], unreliable_tests[], soak_tests[];
+
+/* Each test program defines these. The list ends with NULL. */
+extern const char engine_name[];
+extern const struct test * const suites[];
 
 #define CHECK(condition)	check_equal(__FILE__, __LINE__, #condition, !!(condition), true)
 #define CHECK_EQ(got, want)	check_equal(__FILE__, __LINE__, #got, got, want)

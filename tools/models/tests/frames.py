@@ -14,11 +14,11 @@ def ones_sum(data):
 
 
 def frame(protocol, payload, source="192.0.2.2", dest="192.0.2.1", ports=(1000, 2000), mac=MAC,
-          sequence=0, flags=0x10, number=0, checksums="whole"):
+          sequence=0, flags=0x10, number=0, checksums="whole", ack=0, window=99):
     """`checksums` can also be "seeded", as for offload, or "unsized", as for segmentation."""
     addresses = ip_address(source).packed + ip_address(dest).packed
     if protocol == TCP:
-        head, tail = struct.pack(">HHIIBBH", *ports, sequence, 0, 0x50, flags, 99), bytes(2)
+        head, tail = struct.pack(">HHIIBBH", *ports, sequence, ack, 0x50, flags, window), bytes(2)
     else:
         head, tail = struct.pack(">HHH", *ports, 8 + len(payload)), b""
     length = 0 if checksums == "unsized" else len(head) + 2 + len(tail) + len(payload)

@@ -90,6 +90,8 @@ class Ring:
 
 
 class Cq:
+    has_extras = True
+
     def __init__(self, driver, cqn, slots=32):
         self.driver, self.pci, self.number = driver, driver.pci, cqn
         self.ring, self.shadow = Ring(self.pci, slots, 32), self.pci.alloc()
@@ -105,7 +107,7 @@ class Cq:
         if not (words := self.ring.take()):
             return None
         length, cookie, detail, header = words
-        extra = self.ring.take() if header >> 50 & 1 else None
+        extra = (self.ring.take() if self.has_extras else True) if header >> 50 & 1 else None
         self.pci.store(self.shadow, quads(self.ring.index % self.ring.slots))
         return Cqe(header >> 62, bits(header, 61, 56), bits(header, 55, 55), bits(header, 31, 0),
                    bits(header, 46, 32), bits(detail, 55, 32), bits(detail, 31, 0), length, cookie,

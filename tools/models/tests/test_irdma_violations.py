@@ -126,7 +126,7 @@ EARLY = [
     ("device-state", "have their sizes already", lambda d: d.start().commit().commit()),
     ("device-state", "segments before", lambda d: d.start().back(0, d.segment)),
     ("device-state", "HMC_READY comes once", lambda d: d.ready().command(hw.HMC_READY)),
-    ("not-offered", "only RoCEv2", lambda d: d.start(config=3 << 8 | 1 << 3)),
+    ("not-offered", "only RoCEv2 and iWARP", lambda d: d.start(config=3 << 8 | 3 << 3)),
     ("command-field", "of the setup has reserved bits", lambda d: d.start(profile=9)),
     ("command-field", "the generation is 1", lambda d: d.start(version=0)),
     ("queue-layout", "is not aligned", lambda d: d.start(offset=256)),

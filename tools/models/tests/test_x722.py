@@ -7,6 +7,7 @@ import struct
 import i40e_driver as hw
 import ice_driver as admin
 import irdma_driver as rdma
+import iwarp_driver as iw
 import pytest
 from frames import TCP, UDP, frame, tagged
 from i40e_driver import RxQueue, TxQueue
@@ -245,10 +246,19 @@ def test_a_region_has_its_pd_two_bits_higher(gen1):
     gen1.do(rdma.FREE_STAG, rdma.REGION, w1=7 << 48, w2=0x100)
 
 
-def test_counters_are_registers_that_are_counted_apart(gen1):
+def test_only_steered_segments_reach_the_function_and_its_counters(gen1):
+    host, path, queue = iw.Host(gen1, True), iw.Path(), RxQueue(gen1.ice)
+    syn = path.frame(True, iw.SYN, 1, 0, bytes(10))
+    host.port()
+    host.flow(path, iw.LISTENER)
+    for steered in True, False, True:
+        gen1.ice.steer_rdma(steered)
+        assert bool(arrives(gen1.ice, queue, syn)) != steered
     before = gen1.model.counter("registers", "reads")
-    assert (gen1.pci.read(0x10600), gen1.pci.read(0x14a00, 8)) == (0, 0)
-    assert gen1.model.counter("periodic_registers", "reads") == 2
+    # Bytes and packets of IPv4, then segments, received and sent
+    assert [gen1.pci.read(at, 8) for at in (0x10200, 0x10400, 0x13000, 0x13400)] == [
+        2 * (len(syn) - 14), 2, 2, 0]
+    assert gen1.model.counter("periodic_registers", "reads") == 4
     assert gen1.model.counter("registers", "reads") == before
 
 

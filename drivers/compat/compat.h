@@ -43,6 +43,14 @@
 #define ib_umem_dmabuf_revoke_unlock(umem) ((void)(umem))
 #endif
 
+/* The function of that name was in a module of its own, which nothing may have loaded. */
+#ifndef HCA_HAVE_CRC32C
+#include <linux/crc32.h>
+#include <linux/crc32c.h>
+
+#define crc32c __crc32c_le
+#endif
+
 #ifndef kzalloc_obj
 #define hca_kzalloc_obj(object, gfp, ...) kzalloc(sizeof(object), gfp)
 #define kzalloc_obj(object, ...) hca_kzalloc_obj(object, ##__VA_ARGS__, GFP_KERNEL)

@@ -68,8 +68,23 @@ void irdma_pages_release(struct irdma_dev *dev, struct irdma_pages *pages)
 	memset(pages, 0, sizeof(*pages));
 }
 
+static u64 irdma_cq_layout_size(enum irdma_gen gen, u64 pages, u64 length)
+{
+	switch (gen) {
+	case IRDMA_GEN1:
+		return pages * IRDMA_PAGE_SIZE + sizeof(struct irdma_cq_shadow);
+	case IRDMA_GEN2:
+		/* A shadow area claims a page, but is registered with its own length. */
+		if (pages == 1)
+			return clamp_t(u64, length, sizeof(struct irdma_cq_shadow),
+				       IRDMA_PAGE_SIZE);
+		break;
+	}
+	return pages * IRDMA_PAGE_SIZE;
+}
+
 /* How many bytes the device may touch, or 0 if no queue can have this layout. */
-static u64 irdma_layout_size(const struct irdma_mem_reg_req *layout, u64 length)
+static u64 irdma_layout_size(enum irdma_gen gen, const struct irdma_mem_reg_req *layout, u64 length)
 {
 	u64 pages;
 
@@ -78,11 +93,7 @@ static u64 irdma_layout_size(const struct irdma_mem_reg_req *layout, u64 length)
 		pages = layout->sq_pages + layout->rq_pages;
 		return pages * IRDMA_PAGE_SIZE + sizeof(struct irdma_qp_shadow);
 	case IRDMA_MEMREG_TYPE_CQ:
-		/* A shadow area claims a page, but is registered with its own length. */
-		if (layout->cq_pages == 1)
-			return clamp_t(u64, length, sizeof(struct irdma_cq_shadow),
-				       IRDMA_PAGE_SIZE);
-		return layout->cq_pages * IRDMA_PAGE_SIZE;
+		return irdma_cq_layout_size(gen, layout->cq_pages, length);
 	default:
 		return 0;
 	}
@@ -113,7 +124,7 @@ struct irdma_buffer *irdma_buffer_offer(struct irdma_context *context, u64 addre
 					const struct irdma_mem_reg_req *layout)
 {
 	struct irdma_dev *dev = to_irdma_dev(context->ibcontext.device);
-	u64 size = irdma_layout_size(layout, length);
+	u64 size = irdma_layout_size(dev->gen, layout, length);
 	struct irdma_buffer *buffer;
 	struct ib_umem *umem;
 	int err;

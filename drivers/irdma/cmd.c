@@ -29,8 +29,7 @@ static void irdma_encode_span(struct irdma_span span, __le64 *address, __le64 *f
 	*(span.layout == IRDMA_CONTIGUOUS ? address : first_pble) = cpu_to_le64(span.start);
 }
 
-/* Returns whether the address is IPv4. */
-static bool irdma_encode_ip(const union ib_gid *gid, struct irdma_ip *ip)
+bool irdma_encode_ip(const union ib_gid *gid, struct irdma_ip *ip)
 {
 	bool ipv4 = ipv6_addr_v4mapped((const struct in6_addr *)gid);
 	u64 low = be64_to_cpu(gid->global.interface_id);
@@ -165,6 +164,8 @@ void irdma_cmd_destroy_aeq(struct irdma_dev *dev, u32 entries)
 static u64 irdma_cq_route(const struct irdma_dev *dev, const struct irdma_cq_desc *cq)
 {
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		return IRDMA_CQ_HAS_CEQ | FIELD_PREP(IRDMA_GEN1_CQ_CEQ, cq->ceq);
 	case IRDMA_GEN2:
 		return IRDMA_CQ_HAS_CEQ | FIELD_PREP(IRDMA_CQ_CEQ, cq->ceq);
 	}
@@ -262,12 +263,33 @@ int irdma_cmd_modify_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp, u
 	return irdma_cqp_run(dev, &req);
 }
 
+int irdma_cmd_create_raw_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp)
+{
+	struct irdma_request req = IRDMA_REQUEST(CREATE_QP, NORMAL);
+
+	irdma_encode_qp(&req.cmd.qp, qp, irdma_qp_move(qp, IRDMA_STATE_RTS) | IRDMA_QP_SET_CQS);
+	return irdma_cqp_run(dev, &req);
+}
+
+int irdma_cmd_terminate_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp, u32 bytes)
+{
+	struct irdma_request req = IRDMA_REQUEST(MODIFY_QP, NORMAL);
+
+	irdma_encode_qp(&req.cmd.qp, qp,
+			irdma_qp_move(qp, IRDMA_STATE_TERMINATE) | IRDMA_QP_SET_ARP |
+			IRDMA_QP_SET_CQS | (bytes ? IRDMA_QP_NO_FIN : IRDMA_QP_NO_TERMINATE));
+	req.cmd.words[IRDMA_QP_TERMINATE_WORD] =
+		le64_encode_bits(bytes & FIELD_MAX(IRDMA_QP_TERMINATE_BYTES),
+				 IRDMA_QP_TERMINATE_BYTES);
+	return irdma_cqp_run(dev, &req);
+}
+
 void irdma_cmd_destroy_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp)
 {
 	struct irdma_request req = IRDMA_REQUEST(DESTROY_QP, VITAL);
 
 	irdma_encode_qp(&req.cmd.qp, qp, IRDMA_QP_UNHASH);
-	if (!irdma_cqp_run(dev, &req) && qp->id != IRDMA_GSI_QPN)
+	if (!irdma_cqp_run(dev, &req) && qp->id >= IRDMA_FIRST_QP)
 		atomic_dec(&dev->consumer_qps);
 }
 
@@ -301,6 +323,16 @@ int irdma_cmd_flush_qp(struct irdma_dev *dev, u32 qpn, struct irdma_flush *flush
 	return err;
 }
 
+int irdma_cmd_raise_event(struct irdma_dev *dev, u32 qpn, u16 code, u8 source)
+{
+	struct irdma_request req = IRDMA_REQUEST(FLUSH, NORMAL);
+
+	req.cmd.flush.event = cpu_to_le64(FIELD_PREP(IRDMA_FLUSH_EVENT_CODE, code) |
+					  FIELD_PREP(IRDMA_FLUSH_EVENT_SOURCE, source));
+	req.cmd.flush.header = cpu_to_le64(FIELD_PREP(IRDMA_QP_NUMBER, qpn) | IRDMA_FLUSH_RAISE);
+	return irdma_cqp_run(dev, &req);
+}
+
 int irdma_cmd_suspend_qp(struct irdma_dev *dev, u32 qpn)
 {
 	struct irdma_request req = IRDMA_REQUEST(SUSPEND_QP, NORMAL);
@@ -321,6 +353,9 @@ int irdma_cmd_resume_qp(struct irdma_dev *dev, u32 qpn, u16 qset)
 static __le64 irdma_encode_extent(const struct irdma_dev *dev, u32 pd, u64 length)
 {
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		return cpu_to_le64(FIELD_PREP(IRDMA_GEN1_MR_PD, pd) |
+				   FIELD_PREP(IRDMA_MR_LENGTH, length));
 	case IRDMA_GEN2:
 		return cpu_to_le64(FIELD_PREP(IRDMA_MR_PD, pd) |
 				   FIELD_PREP(IRDMA_MR_LENGTH, length));
@@ -524,4 +559,68 @@ int irdma_cmd_gather_stats(struct irdma_dev *dev, dma_addr_t buffer)
 
 	req.cmd.buffer.address = cpu_to_le64(buffer);
 	return irdma_cqp_run(dev, &req);
+}
+
+int irdma_cmd_set_port(struct irdma_dev *dev, u16 port, bool add)
+{
+	struct irdma_request req = IRDMA_REQUEST(SET_PORT, NORMAL);
+	struct irdma_cmd_port *cmd = (struct irdma_cmd_port *)&req.cmd;
+
+	cmd->port = le64_encode_bits(port, IRDMA_PORT_NUMBER);
+	cmd->header = le64_encode_bits(add, IRDMA_PORT_ADD);
+	return irdma_cqp_run(dev, &req);
+}
+
+int irdma_cmd_set_filter(struct irdma_dev *dev, const struct irdma_filter_desc *filter, bool add)
+{
+	u8 kind = filter->listener ? IRDMA_FLOW_LISTENER : IRDMA_FLOW_CONNECTION;
+	struct irdma_request req = IRDMA_REQUEST(SET_FLOW, NORMAL);
+	struct irdma_cmd_flow *cmd = (struct irdma_cmd_flow *)&req.cmd;
+	u8 action = add ? IRDMA_FLOW_ADD : IRDMA_FLOW_REMOVE;
+	bool ipv4 = irdma_encode_ip(&filter->local, &cmd->local);
+
+	irdma_encode_ip(&filter->remote, &cmd->remote);
+	cmd->mac = cpu_to_le64(ether_addr_to_u64(filter->mac));
+	cmd->ports = cpu_to_le64(FIELD_PREP(IRDMA_FLOW_QPN, IRDMA_LISTEN_QPN) |
+				 FIELD_PREP(IRDMA_FLOW_REMOTE_PORT, filter->remote_port) |
+				 FIELD_PREP(IRDMA_FLOW_LOCAL_PORT, filter->local_port));
+	cmd->link = cpu_to_le64(FIELD_PREP(IRDMA_FLOW_VLAN, filter->vlan) |
+				FIELD_PREP(IRDMA_FLOW_QSET, filter->qset));
+	cmd->header = cpu_to_le64(FIELD_PREP(IRDMA_FLOW_ACTION, action) |
+				  FIELD_PREP(IRDMA_FLOW_IPV4, ipv4) |
+				  FIELD_PREP(IRDMA_FLOW_TAGGED, filter->tagged) |
+				  FIELD_PREP(IRDMA_FLOW_KIND, kind));
+	return irdma_cqp_run(dev, &req);
+}
+
+static int irdma_cmd_set_mac(struct irdma_dev *dev, u64 header, u64 mac)
+{
+	struct irdma_request req = { .opcode = IRDMA_GEN1_CMD_SET_MAC };
+	struct irdma_gen1_cmd_mac *cmd = (struct irdma_gen1_cmd_mac *)&req.cmd;
+
+	cmd->header = cpu_to_le64(header);
+	cmd->mac = cpu_to_le64(mac);
+	return irdma_cqp_run(dev, &req);
+}
+
+int irdma_cmd_add_mac(struct irdma_dev *dev, const u8 *mac)
+{
+	struct irdma_request req = { .opcode = IRDMA_GEN1_CMD_ALLOC_MAC };
+	int err = irdma_cqp_run(dev, &req);
+	u16 index = req.result;
+
+	if (err)
+		return err;
+	if (index > FIELD_MAX(IRDMA_GEN1_MAC_INDEX))
+		return -EPROTO;
+
+	err = irdma_cmd_set_mac(dev, index, ether_addr_to_u64(mac));
+	if (err)
+		irdma_cmd_delete_mac(dev, index);
+	return err ?: index;
+}
+
+void irdma_cmd_delete_mac(struct irdma_dev *dev, u8 index)
+{
+	irdma_cmd_set_mac(dev, IRDMA_GEN1_MAC_FREE | index, 0);
 }

@@ -13,6 +13,9 @@
 
 #include "irdma.h"
 
+/* Returns whether the address is IPv4. */
+bool irdma_encode_ip(const union ib_gid *gid, struct irdma_ip *ip);
+
 /**
  * struct irdma_cq_desc - a CQ, as each of its commands names it
  * @id: its number
@@ -59,6 +62,12 @@ int irdma_cmd_create_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp);
  */
 int irdma_cmd_modify_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp, u8 state,
 			u64 flags);
+/* For iWARP's listen and exception queues, which run at once. */
+int irdma_cmd_create_raw_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp);
+/* Sends the terminate message of @bytes that is in the QP's struct irdma_q2, or with 0 a FIN. */
+int irdma_cmd_terminate_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp, u32 bytes);
+/* Has the device stop a QP, as if it had found the error itself. */
+int irdma_cmd_raise_event(struct irdma_dev *dev, u32 qpn, u16 code, u8 source);
 void irdma_cmd_destroy_qp(struct irdma_dev *dev, const struct irdma_qp_desc *qp);
 
 /**
@@ -169,5 +178,37 @@ void irdma_cmd_destroy_group(struct irdma_dev *dev, const struct irdma_group_des
 
 /* Has the device write the function's counters to @buffer. */
 int irdma_cmd_gather_stats(struct irdma_dev *dev, dma_addr_t buffer);
+
+/**
+ * struct irdma_filter_desc - TCP segments that are to go to the listen queue
+ * @local: their destination, a mapped address for IPv4
+ * @remote: their source; zero for a @listener
+ * @local_port: the destination port
+ * @remote_port: the source port; 0 for a @listener
+ * @mac: the port's own address
+ * @vlan: their VLAN; 0 if not @tagged
+ * @qset: the queue set of the answers
+ * @tagged: they have a VLAN tag
+ * @listener: they are requests from anywhere, not the segments of one connection
+ */
+struct irdma_filter_desc {
+	union ib_gid local;
+	union ib_gid remote;
+	u16 local_port;
+	u16 remote_port;
+	u8 mac[ETH_ALEN];
+	u16 vlan;
+	u16 qset;
+	bool tagged;
+	bool listener;
+};
+
+/* Filters apply only to the local ports that have been added. */
+int irdma_cmd_set_port(struct irdma_dev *dev, u16 port, bool add);
+int irdma_cmd_set_filter(struct irdma_dev *dev, const struct irdma_filter_desc *filter, bool add);
+
+/* Generation 1. Returns the index by which QPs name their own MAC address. */
+int irdma_cmd_add_mac(struct irdma_dev *dev, const u8 *mac);
+void irdma_cmd_delete_mac(struct irdma_dev *dev, u8 index);
 
 #endif

@@ -49,7 +49,7 @@ int irdma_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct irdma_context *context = to_irdma_context(ibcontext);
 	struct irdma_dev *dev = to_irdma_dev(ibcontext->device);
-	phys_addr_t page = pci_resource_start(dev->parent->pdev, 0);
+	phys_addr_t page = pci_resource_start(dev->parent->pdev, 0) + dev->reg->user_page;
 	const struct irdma_limits *limits = dev->limits;
 	struct irdma_alloc_ucontext_resp resp = {
 		.kernel_ver = IRDMA_ABI_VER,
@@ -63,8 +63,8 @@ int irdma_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.max_hw_sq_chunk = limits->quanta_per_wr,
 		.min_hw_wq_size = limits->min_wq_size,
 		.min_hw_cq_size = limits->min_cqes,
-		/* A provider checks a CQ's size first, and then doubles it and pins the ring. */
-		.max_hw_cq_size = limits->max_cqes / 2,
+		/* A provider checks a CQ's size first, and then works out and pins the ring. */
+		.max_hw_cq_size = limits->max_cqes / limits->slots_per_cqe,
 	};
 	int err = irdma_negotiate(context, udata);
 
@@ -74,9 +74,10 @@ int irdma_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		resp.comp_mask |= IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
 
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		break;
 	case IRDMA_GEN2:
 		resp.feature_flags = IRDMA_HAS_RTS_EVENT | IRDMA_HAS_CQ_RESIZE;
-		page += IRDMA_GEN2_USER_PAGE;
 		break;
 	}
 

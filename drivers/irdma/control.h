@@ -11,25 +11,10 @@
 /* Counts of QPs are powers of two, and every other table grows with them. */
 #define IRDMA_FEWEST_QPS	128
 #define IRDMA_DEFAULT_QPS	4096
+/* Each QP costs this generation far more memory. */
+#define IRDMA_GEN1_DEFAULT_QPS	1024
 
 struct irdma_memo;
-
-/* Where a generation has the registers that all have in one form; see hw.h. */
-struct irdma_registers {
-	u32 bar_layout;
-	u32 cpu_status;
-	u32 cmd_db;
-	u32 cmd_tail;
-	u32 cmd_status;
-	u32 cmd_setup_low;
-	u32 cmd_setup_high;
-	u32 cmd_error;
-	u32 cq_arm;
-	u32 cq_ack;
-	u32 aeq_irq;
-	u32 aeq_return;
-	u32 page_forget;
-};
 
 /**
  * struct irdma_binding - this driver on one auxiliary device

@@ -120,6 +120,16 @@ static const struct irdma_counter_place irdma_gen2_places[IRDMA_COUNTER_COUNT] =
 	IRDMA_GEN2_STATS(IRDMA_COUNTER_PLACE)
 };
 
+#define IRDMA_COUNTER_REGISTER(id, offset, bits) [IRDMA_COUNTER_##id] = { offset, bits },
+
+/* Generation 1 lacks those at the end, which are about congestion. */
+static const struct {
+	u32 offset;
+	u8 bits;
+} irdma_gen1_registers[] = {
+	IRDMA_GEN1_STATS(IRDMA_COUNTER_REGISTER)
+};
+
 /**
  * struct irdma_counters - a device's counters
  * @dev: the device
@@ -149,12 +159,36 @@ static void irdma_counters_add(struct irdma_counters *counters,
 	}
 }
 
+static int irdma_gen1_counters_add(struct irdma_counters *counters)
+{
+	const struct irdma_dev *dev = counters->dev;
+	void __iomem *reg;
+	unsigned int i;
+	u64 now;
+	u8 bits;
+
+	if (irdma_has_failed(dev))
+		return -ENODEV;
+
+	for (i = 0; i < ARRAY_SIZE(irdma_gen1_registers); i++) {
+		bits = irdma_gen1_registers[i].bits;
+		reg = dev->regs + irdma_gen1_registers[i].offset +
+		      dev->parent->function * IRDMA_GEN1_STAT_BYTES(bits);
+		now = bits > 32 ? readq(reg) : readl(reg);
+		counters->totals[i] += (now - counters->totals[i]) & (BIT_ULL(bits) - 1);
+	}
+	return 0;
+}
+
 static int irdma_counters_read(struct irdma_counters *counters)
 {
 	int err = 0;
 
 	lockdep_assert_held(&counters->lock);
 	switch (counters->dev->gen) {
+	case IRDMA_GEN1:
+		err = irdma_gen1_counters_add(counters);
+		break;
 	case IRDMA_GEN2:
 		err = irdma_cmd_gather_stats(counters->dev, counters->buffer.dma);
 		if (!err)
@@ -209,7 +243,17 @@ void irdma_counters_stop(struct irdma_dev *dev)
 
 struct rdma_hw_stats *irdma_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
 {
-	return rdma_alloc_hw_stats_struct(irdma_counter_names, IRDMA_COUNTER_COUNT,
+	int count = 0;
+
+	switch (to_irdma_dev(ibdev)->gen) {
+	case IRDMA_GEN1:
+		count = ARRAY_SIZE(irdma_gen1_registers);
+		break;
+	case IRDMA_GEN2:
+		count = IRDMA_COUNTER_COUNT;
+		break;
+	}
+	return rdma_alloc_hw_stats_struct(irdma_counter_names, count,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
@@ -220,6 +264,6 @@ int irdma_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32
 
 	guard(mutex)(&counters->lock);
 	err = irdma_counters_read(counters);
-	memcpy(stats->value, counters->totals, sizeof(counters->totals));
+	memcpy(stats->value, counters->totals, stats->num_counters * sizeof(*stats->value));
 	return hca_counters_result(ibdev, stats, err);
 }

@@ -21,17 +21,38 @@ static struct irdma_buffer *irdma_cq_take_ring(struct irdma_cq *cq, u64 address,
 	struct irdma_buffer *ring;
 
 	slots = max_t(u32, slots, IRDMA_CQ_MIN_SLOTS);
-	if (slots % 2 || slots > dev->limits->max_cqes)
+	if (slots % dev->limits->slots_per_cqe || slots > dev->limits->max_cqes)
 		return NULL;
 
 	ring = irdma_buffer_take(cq->context, address, IRDMA_MEMREG_TYPE_CQ);
-	if (!ring || ring->pages.umem->length < slots * sizeof(struct irdma_cqe)) {
+	if (!ring || slots * sizeof(struct irdma_cqe) >
+		     min_t(u64, ring->pages.umem->length, ring->layout.cq_pages * IRDMA_PAGE_SIZE)) {
 		irdma_buffer_put(ring);
 		return NULL;
 	}
 
 	desc->entries = slots;
 	desc->ring = ring->pages.span;
+	return ring;
+}
+
+/* Fails too if there is no ring. */
+static bool irdma_cq_take_shadow(struct irdma_cq *cq, u64 address)
+{
+	const struct irdma_buffer *ring = cq->user.ring;
+
+	switch (to_irdma_dev(cq->ibcq.device)->gen) {
+	case IRDMA_GEN1:
+		if (ring)
+			cq->desc.shadow = irdma_buffer_page(ring, ring->layout.cq_pages);
+		break;
+	case IRDMA_GEN2:
+		cq->user.shadow = irdma_buffer_take(cq->context, address, IRDMA_MEMREG_TYPE_CQ);
+		if (!cq->user.shadow)
+			return false;
+		cq->desc.shadow = irdma_buffer_page(cq->user.shadow, 0);
+		break;
+	}
 	return ring;
 }
 
@@ -49,12 +70,9 @@ static int irdma_cq_init_user(struct irdma_cq *cq, u32 slots, struct ib_udata *u
 		return err;
 
 	cq->user.ring = irdma_cq_take_ring(cq, req.user_cq_buf, slots, &cq->desc);
-	cq->user.shadow = irdma_buffer_take(cq->context, req.user_shadow_area,
-					    IRDMA_MEMREG_TYPE_CQ);
-	if (!cq->user.ring || !cq->user.shadow)
+	if (!irdma_cq_take_shadow(cq, req.user_shadow_area))
 		return -EINVAL;
 
-	cq->desc.shadow = irdma_buffer_page(cq->user.shadow, 0);
 	cq->ibcq.cqe = cq->desc.entries;
 	resp.cq_size = cq->desc.entries;
 	return hca_udata_write(udata, &resp);
@@ -104,14 +122,8 @@ void irdma_cq_failed(struct hca_entry *entry)
 /* The slots of a kernel CQ's ring. */
 static u32 irdma_cq_slots(const struct irdma_dev *dev, u32 completions)
 {
-	u32 slots = completions + 2;
+	u32 slots = round_up((completions + 2) * dev->limits->slots_per_cqe, 2);
 
-	switch (dev->gen) {
-	case IRDMA_GEN2:
-		/* A completion with immediate data or a source address takes two. */
-		slots *= 2;
-		break;
-	}
 	/* No kernel driver is known to give the device a ring of exactly one page. */
 	return slots * sizeof(struct irdma_cqe) == IRDMA_PAGE_SIZE ? slots + 2 : slots;
 }
@@ -133,11 +145,7 @@ static int irdma_cq_init_kernel(struct irdma_dev *dev, struct irdma_cq *cq, u32 
 	if (err)
 		return err;
 
-	switch (dev->gen) {
-	case IRDMA_GEN2:
-		cq->doorbell = dev->regs + IRDMA_GEN2_REG_CQ_ARM;
-		break;
-	}
+	cq->doorbell = dev->regs + dev->reg->cq_arm;
 	cq->shadow = cq->memory.entries + size;
 	cq->valid = IRDMA_VALID;
 	cq->desc.entries = slots;
@@ -207,6 +215,12 @@ int irdma_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *u
 	struct irdma_cq_desc desc;
 	int err;
 
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		return -EOPNOTSUPP;
+	case IRDMA_GEN2:
+		break;
+	}
 	if (!udata)
 		return -EOPNOTSUPP;
 	err = hca_udata_read(udata, &req, user_cq_buffer) ?: __hca_udata_write(udata, NULL, 0);

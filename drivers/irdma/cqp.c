@@ -359,17 +359,30 @@ static void irdma_cqp_name_setup(struct irdma_dev *dev, dma_addr_t setup)
 	writel(lower_32_bits(setup), dev->regs + dev->reg->cmd_setup_low);
 }
 
+static const u8 irdma_protocols[] = {
+	[IRDMA_ROCE] = IRDMA_PROTOCOL_ROCE,
+	[IRDMA_IWARP] = IRDMA_PROTOCOL_IWARP,
+};
+
 static int irdma_cqp_set_up(struct irdma_dev *dev)
 {
 	struct irdma_cqp *cqp = dev->cqp;
 	struct irdma_cqp_page *page = cqp->page.entries;
-	u32 status;
+	u32 protocol = 0, profile = 0, status;
 
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		break;
+	case IRDMA_GEN2:
+		protocol = irdma_protocols[dev->transport];
+		profile = IRDMA_PROFILE_DEFAULT;
+		break;
+	}
 	page->setup = (struct irdma_cmd_setup) {
 		.config = cpu_to_le64(FIELD_PREP(IRDMA_SETUP_LOG_SLOTS, ilog2(IRDMA_SLOTS) - 1) |
-				      FIELD_PREP(IRDMA_SETUP_PROTOCOL, IRDMA_PROTOCOL_ROCE)),
+				      FIELD_PREP(IRDMA_SETUP_PROTOCOL, protocol)),
 		.ring = cpu_to_le64(cqp->ring.dma),
-		.profile = le64_encode_bits(IRDMA_PROFILE_DEFAULT, IRDMA_SETUP_PROFILE),
+		.profile = le64_encode_bits(profile, IRDMA_SETUP_PROFILE),
 		.version = le64_encode_bits(dev->gen - 1, IRDMA_SETUP_GENERATION),
 	};
 	writel(0, dev->regs + dev->reg->cmd_tail);

@@ -15,14 +15,42 @@
 #define IRDMA_BOOT_STEP_US	(20 * USEC_PER_MSEC)
 #define IRDMA_BOOT_US		(15 * USEC_PER_SEC)
 
+/* How many numbers a field can tell apart. */
+#define IRDMA_VALUES(field)	(((field) >> __bf_shf(field)) + 1)
+
 static const struct irdma_limits irdma_limits[] = {
+	[IRDMA_GEN1] = {
+		.mr_size = IRDMA_MR_MAX_BYTES,
+		.page_sizes = IRDMA_GEN1_PAGE_SIZES,
+		.message_size = IRDMA_MESSAGE_MAX,
+		.pds = IRDMA_GEN1_MAX_PDS,
+		.cqs = IRDMA_VALUES(IRDMA_GEN1_CQ_NUMBER),
+		.ceqs = IRDMA_VALUES(IRDMA_GEN1_CQ_CEQ),
+		.min_cqes = 1,
+		.max_cqes = IRDMA_CQ_MAX_SLOTS,
+		.slots_per_cqe = 1,
+		.sq_quanta = IRDMA_GEN1_MAX_SQ_QUANTA,
+		.rq_quanta = IRDMA_GEN1_MAX_RQ_QUANTA,
+		.min_wq_size = IRDMA_GEN1_MIN_WQ_ENTRIES,
+		.quanta_per_wr = IRDMA_GEN1_CHUNK_QUANTA,
+		.sges = IRDMA_GEN1_MAX_SGE,
+		.read_sges = IRDMA_GEN1_MAX_READ_SGE,
+		.inline_size = IRDMA_GEN1_MAX_INLINE,
+		.inbound_reads = IRDMA_GEN1_MAX_IRD,
+		.outbound_reads = IRDMA_GEN1_MAX_ORD,
+		.opening_quanta = IRDMA_GEN1_OPENING_QUANTA,
+	},
 	[IRDMA_GEN2] = {
 		.mr_size = IRDMA_MR_MAX_BYTES,
 		.page_sizes = IRDMA_GEN2_PAGE_SIZES,
 		.message_size = IRDMA_MESSAGE_MAX,
 		.pds = IRDMA_GEN2_MAX_PDS,
+		.cqs = IRDMA_VALUES(IRDMA_CQ_NUMBER),
+		.ceqs = IRDMA_VALUES(IRDMA_CQ_CEQ),
 		.min_cqes = 1,
 		.max_cqes = IRDMA_CQ_MAX_SLOTS,
+		/* A completion with immediate data or a source address takes two. */
+		.slots_per_cqe = 2,
 		.sq_quanta = IRDMA_GEN2_MAX_WQ_QUANTA,
 		.rq_quanta = IRDMA_GEN2_MAX_WQ_QUANTA,
 		.min_wq_size = IRDMA_GEN2_MIN_WQ_ENTRIES,
@@ -32,10 +60,28 @@ static const struct irdma_limits irdma_limits[] = {
 		.inline_size = IRDMA_GEN2_MAX_INLINE,
 		.inbound_reads = IRDMA_GEN2_MAX_IRD,
 		.outbound_reads = IRDMA_GEN2_MAX_ORD,
+		.opening_quanta = IRDMA_GEN2_OPENING_QUANTA,
 	},
 };
 
 static const struct irdma_registers irdma_registers[] = {
+	[IRDMA_GEN1] = {
+		.bar_layout = IRDMA_GEN1_REG_BAR_LAYOUT,
+		.cpu_status = IRDMA_GEN1_REG_CPU_STATUS(0),
+		.cmd_db = IRDMA_GEN1_REG_CMD_DB,
+		.cmd_tail = IRDMA_GEN1_REG_CMD_TAIL,
+		.cmd_status = IRDMA_GEN1_REG_CMD_STATUS,
+		.cmd_setup_low = IRDMA_GEN1_REG_CMD_SETUP_LOW,
+		.cmd_setup_high = IRDMA_GEN1_REG_CMD_SETUP_HIGH,
+		.cmd_error = IRDMA_GEN1_REG_CMD_ERROR,
+		.sq_db = IRDMA_GEN1_REG_SQ_DB,
+		.cq_arm = IRDMA_GEN1_REG_CQ_ARM,
+		.cq_ack = IRDMA_GEN1_REG_CQ_ACK,
+		.aeq_irq = IRDMA_GEN1_REG_AEQ_IRQ,
+		.aeq_return = IRDMA_GEN1_REG_AEQ_RETURN,
+		.page_forget = IRDMA_GEN1_REG_PAGE_FORGET,
+		.user_page = IRDMA_GEN1_USER_PAGE,
+	},
 	[IRDMA_GEN2] = {
 		.bar_layout = IRDMA_GEN2_REG_BAR_LAYOUT,
 		.cpu_status = IRDMA_GEN2_REG_CPU_STATUS(0),
@@ -45,11 +91,13 @@ static const struct irdma_registers irdma_registers[] = {
 		.cmd_setup_low = IRDMA_GEN2_REG_CMD_SETUP_LOW,
 		.cmd_setup_high = IRDMA_GEN2_REG_CMD_SETUP_HIGH,
 		.cmd_error = IRDMA_GEN2_REG_CMD_ERROR,
+		.sq_db = IRDMA_GEN2_REG_SQ_DB,
 		.cq_arm = IRDMA_GEN2_REG_CQ_ARM,
 		.cq_ack = IRDMA_GEN2_REG_CQ_ACK,
 		.aeq_irq = IRDMA_GEN2_REG_AEQ_IRQ,
 		.aeq_return = IRDMA_GEN2_REG_AEQ_RETURN,
 		.page_forget = IRDMA_GEN2_REG_PAGE_FORGET,
+		.user_page = IRDMA_GEN2_USER_PAGE,
 	},
 };
 
@@ -145,6 +193,9 @@ static void irdma_gen2_error(struct irdma_dev *dev, u32 causes)
 void irdma_device_error(struct irdma_dev *dev, u32 causes)
 {
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		/* i40e passes no errors on. */
+		break;
 	case IRDMA_GEN2:
 		irdma_gen2_error(dev, causes);
 		break;
@@ -189,14 +240,21 @@ static int irdma_await_boot(struct irdma_dev *dev)
 static int irdma_identify(struct irdma_dev *dev)
 {
 	const __le64 *features = dev->scratch.entries;
-	int err = irdma_cmd_query_features(dev);
+	u64 firmware = 0;
+	int err = 0;
 
-	if (err)
-		return err;
-
-	dev->caps.fw_major = le64_get_bits(features[0], IRDMA_FEATURE_MAJOR);
-	dev->caps.fw_minor = le64_get_bits(features[0], IRDMA_FEATURE_MINOR);
-	return 0;
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		firmware = IRDMA_GEN1_FIRMWARE;
+		break;
+	case IRDMA_GEN2:
+		err = irdma_cmd_query_features(dev);
+		firmware = le64_to_cpu(features[0]);
+		break;
+	}
+	dev->caps.fw_major = FIELD_GET(IRDMA_FEATURE_MAJOR, firmware);
+	dev->caps.fw_minor = FIELD_GET(IRDMA_FEATURE_MINOR, firmware);
+	return err;
 }
 
 static void irdma_tables_init(struct irdma_dev *dev)
@@ -205,8 +263,9 @@ static void irdma_tables_init(struct irdma_dev *dev)
 	hca_table_init(&dev->cqs, IRDMA_FIRST_CQ, dev->caps.cqs - 1);
 	hca_ids_init(&dev->pds, IRDMA_FIRST_PD, dev->limits->pds - 1);
 	hca_ids_init(&dev->mrs, 1, dev->caps.mrs - 1);
-	hca_ids_init(&dev->ahs, 1, dev->caps.ahs - 1);
-	hca_ids_init(&dev->groups, 1, dev->caps.groups - 1);
+	/* A generation may have neither of these. */
+	hca_ids_init(&dev->ahs, 1, max(dev->caps.ahs, 1U) - 1);
+	hca_ids_init(&dev->groups, 1, max(dev->caps.groups, 1U) - 1);
 }
 
 static void irdma_tables_destroy(struct irdma_dev *dev)
@@ -225,6 +284,7 @@ void irdma_device_init(struct irdma_dev *dev, struct irdma_parent *parent)
 	dev->parent = parent;
 	dev->regs = parent->regs;
 	dev->gen = parent->gen;
+	dev->transport = parent->transport;
 	dev->limits = &irdma_limits[dev->gen];
 	dev->reg = &irdma_registers[dev->gen];
 }

@@ -13,6 +13,9 @@
 /* The most that one allocation gives on any kernel. */
 #define IRDMA_AEQ_MAX_BYTES SZ_4M
 
+#define IRDMA_GEN1_VECTOR_ON \
+	(IRDMA_VECTOR_ENABLE | FIELD_PREP(IRDMA_VECTOR_THROTTLE, IRDMA_THROTTLE_NONE))
+
 /* The size need not be a power of two. Only the queue's interrupt moves along it. */
 struct irdma_eq {
 	struct hca_ring memory;
@@ -72,11 +75,25 @@ static void irdma_vector_enable(const struct irdma_vector *vector, bool on)
 	const struct irdma_dev *dev = vector->dev;
 
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		writel(on ? IRDMA_GEN1_VECTOR_ON | IRDMA_VECTOR_CLEAR_PENDING : 0,
+		       dev->regs + IRDMA_GEN1_REG_VECTOR(vector->msix->entry));
+		break;
 	case IRDMA_GEN2:
 		writel(on ? IRDMA_VECTOR_ENABLE | IRDMA_VECTOR_CLEAR_PENDING : 0,
 		       dev->regs + IRDMA_GEN2_REG_VECTOR(vector->msix->entry));
 		break;
 	}
+}
+
+/* The CEQ is the only queue in its vector's chain. */
+static void irdma_gen1_route_ceq(const struct irdma_dev *dev, u32 ceq, u32 index, u32 cause)
+{
+	writel(FIELD_PREP(IRDMA_GEN1_CHAIN_KIND, IRDMA_GEN1_CHAIN_CEQ) |
+	       FIELD_PREP(IRDMA_GEN1_CHAIN_QUEUE, ceq), dev->regs + IRDMA_GEN1_REG_CHAIN(index));
+	writel(IRDMA_GEN1_VECTOR_ON, dev->regs + IRDMA_GEN1_REG_VECTOR(index));
+	writel(cause | FIELD_PREP(IRDMA_GEN1_CAUSE_NEXT_QUEUE, IRDMA_GEN1_CHAIN_END),
+	       dev->regs + IRDMA_GEN1_REG_CEQ_IRQ(ceq));
 }
 
 static void irdma_vector_route(const struct irdma_vector *vector, bool on)
@@ -92,6 +109,9 @@ static void irdma_vector_route(const struct irdma_vector *vector, bool on)
 		return;
 
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		irdma_gen1_route_ceq(dev, vector->ceq - dev->eqs->ceqs, vector->msix->entry, cause);
+		break;
 	case IRDMA_GEN2:
 		writel(cause, dev->regs + IRDMA_GEN2_REG_CEQ_IRQ(vector->ceq - dev->eqs->ceqs));
 		break;
@@ -112,7 +132,10 @@ static void irdma_completion_event(struct irdma_dev *dev, u64 cookie)
 	entry = cookie < dev->caps.cqs ? hca_table_get(&dev->cqs, cookie) : NULL;
 	if (entry) {
 		writel(entry->id, dev->regs + dev->reg->cq_ack);
-		irdma_cq_completed(entry);
+		if (entry->id < IRDMA_FIRST_CQ)
+			irdma_tap_completed(entry);
+		else
+			irdma_cq_completed(entry);
 		hca_table_put(entry);
 	}
 }
@@ -135,6 +158,19 @@ static void irdma_ceq_drain(struct irdma_dev *dev, struct irdma_eq *ceq)
 	}
 }
 
+static void irdma_deliver_qp_event(struct irdma_dev *dev, struct hca_entry *entry,
+				   const struct irdma_event *event)
+{
+	switch (dev->transport) {
+	case IRDMA_ROCE:
+		irdma_qp_event(entry, event);
+		break;
+	case IRDMA_IWARP:
+		irdma_iwarp_qp_event(entry, event);
+		break;
+	}
+}
+
 static void irdma_async_event(struct irdma_dev *dev, u32 id, const struct irdma_event *event)
 {
 	bool about_cq = event->code == IRDMA_AE_CQ_ERROR || event->code == IRDMA_AE_CQ_FATAL;
@@ -154,10 +190,12 @@ static void irdma_async_event(struct irdma_dev *dev, u32 id, const struct irdma_
 	if (!entry)
 		return;
 
-	if (about_cq)
-		irdma_cq_failed(entry);
+	if (!about_cq)
+		irdma_deliver_qp_event(dev, entry, event);
+	else if (entry->id < IRDMA_FIRST_CQ)
+		irdma_fail(dev, "a CQ of the connection manager has failed");
 	else
-		irdma_qp_event(entry, event);
+		irdma_cq_failed(entry);
 	hca_table_put(entry);
 }
 
@@ -171,6 +209,8 @@ static void irdma_aeq_take(struct irdma_dev *dev, const struct irdma_aeqe *aeqe)
 		.wqe = FIELD_GET(IRDMA_AEQE_INDEX, header),
 		.source = FIELD_GET(IRDMA_AEQE_SOURCE, header),
 		.state = FIELD_GET(IRDMA_AEQE_STATE, header),
+		.tcp_state = FIELD_GET(IRDMA_AEQE_TCP_STATE, header),
+		.has_frame = FIELD_GET(IRDMA_AEQE_Q2, header),
 	};
 
 	if (header & IRDMA_AEQE_NUMBER_HIGH)
@@ -283,10 +323,11 @@ static int irdma_ceq_create(struct irdma_dev *dev, u32 id)
 
 static int irdma_aeq_create(struct irdma_dev *dev)
 {
+	u32 per_qp = dev->transport == IRDMA_IWARP ? 2 : 1;
 	struct irdma_eq *aeq = &dev->eqs->aeq;
 	int err;
 
-	aeq->slots = min_t(u32, dev->caps.qps + dev->caps.cqs,
+	aeq->slots = min_t(u32, per_qp * dev->caps.qps + dev->caps.cqs,
 			   IRDMA_AEQ_MAX_BYTES / sizeof(struct irdma_aeqe));
 	err = irdma_dma_alloc(dev, &aeq->memory, aeq->slots * sizeof(struct irdma_aeqe)) ?:
 	      irdma_cmd_create_aeq(dev, aeq->memory.dma, aeq->slots);

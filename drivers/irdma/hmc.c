@@ -47,13 +47,21 @@ struct irdma_plan {
 static bool irdma_is_free_list(enum irdma_fpm_object object)
 {
 	return object == IRDMA_FPM_XMIT_FREE || object == IRDMA_FPM_READ_IN_FREE ||
-	       object == IRDMA_FPM_READ_OUT_FREE;
+	       object == IRDMA_FPM_READ_OUT_FREE || object == IRDMA_FPM_REORDER_FREE;
 }
 
-static bool irdma_is_unused(enum irdma_fpm_object object)
+static bool irdma_is_unused(const struct irdma_dev *dev, enum irdma_fpm_object object)
 {
-	return object == IRDMA_FPM_SRQ || object == IRDMA_FPM_MISC ||
-	       object == IRDMA_FPM_REORDER || object == IRDMA_FPM_REORDER_FREE;
+	if (object == IRDMA_FPM_SRQ || object == IRDMA_FPM_MISC)
+		return true;
+
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		return object > IRDMA_FPM_TIMER && object != IRDMA_FPM_PBLE;
+	case IRDMA_GEN2:
+		break;
+	}
+	return object >= IRDMA_FPM_REORDER && dev->transport != IRDMA_IWARP;
 }
 
 static int irdma_read_table(struct irdma_table *table, enum irdma_fpm_object object, __le64 word)
@@ -84,7 +92,7 @@ static int irdma_plan_query(struct irdma_dev *dev, struct irdma_plan *plan)
 	unsigned int i;
 
 	for (i = 0; i < IRDMA_FPM_OBJECTS && !err; i++)
-		if (!irdma_is_unused(i))
+		if (!irdma_is_unused(dev, i))
 			err = irdma_read_table(&plan->tables[i], i,
 					       READ_ONCE(words[IRDMA_FPM_QUERY_WORD(i)]));
 	if (err)
@@ -110,6 +118,7 @@ static void irdma_plan_engine(const struct irdma_dev *dev, struct irdma_plan *pl
 {
 	struct irdma_table *tables = plan->tables;
 	u32 hashed = round_up(qps + tables[IRDMA_FPM_GROUP].count, 512);
+	u32 reads = 2 * qps * dev->limits->inbound_reads;
 	unsigned int i;
 
 	tables[IRDMA_FPM_HASH].count = (u64)roundup_pow_of_two(hashed) * plan->hash_multiplier;
@@ -117,10 +126,16 @@ static void irdma_plan_engine(const struct irdma_dev *dev, struct irdma_plan *pl
 	tables[IRDMA_FPM_PORT_MAP].count = 1;
 
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		tables[IRDMA_FPM_XMIT].count = (u64)qps * IRDMA_GEN1_XMIT_PER_QP;
+		tables[IRDMA_FPM_READ_IN].count = roundup_pow_of_two(reads);
+		break;
 	case IRDMA_GEN2:
 		tables[IRDMA_FPM_XMIT].count = 4ULL * qps * tables[IRDMA_FPM_XMIT_FREE].block;
 		tables[IRDMA_FPM_READ_IN].count =
-			roundup_pow_of_two(2 * qps * dev->limits->inbound_reads + 512);
+			dev->transport == IRDMA_IWARP ? reads : roundup_pow_of_two(reads + 512);
+		tables[IRDMA_FPM_REORDER].count =
+			tables[IRDMA_FPM_REORDER].max ? IRDMA_REORDER_PER_QP * qps : 0;
 		tables[IRDMA_FPM_READ_OUT].count = tables[IRDMA_FPM_READ_OUT].max ? 32 * qps : 0;
 		tables[IRDMA_FPM_HEADER].count = qps;
 		tables[IRDMA_FPM_METADATA].count = tables[IRDMA_FPM_METADATA].max;
@@ -175,15 +190,22 @@ static u32 irdma_plan_fit(const struct irdma_dev *dev, struct irdma_plan *plan, 
 	return 0;
 }
 
-static u32 irdma_committed_count(enum irdma_fpm_object object, __le64 word)
+static u32 irdma_committed_count(enum irdma_gen gen, enum irdma_fpm_object object, __le64 word)
 {
 	if (object == IRDMA_FPM_PORT_MAP)
 		return 1;
 	if (object == IRDMA_FPM_QP)
 		return le64_get_bits(word, IRDMA_FPM_QP_COUNT);
-	if (object == IRDMA_FPM_CQ)
+	if (object != IRDMA_FPM_CQ)
+		return le64_get_bits(word, IRDMA_FPM_COUNT);
+
+	switch (gen) {
+	case IRDMA_GEN1:
+		return le64_get_bits(word, IRDMA_GEN1_FPM_CQ_COUNT);
+	case IRDMA_GEN2:
 		return le64_get_bits(word, IRDMA_FPM_CQ_COUNT);
-	return le64_get_bits(word, IRDMA_FPM_COUNT);
+	}
+	return 0;
 }
 
 static u64 irdma_table_end(const struct irdma_table *table)
@@ -209,11 +231,11 @@ static int irdma_plan_commit(struct irdma_dev *dev, struct irdma_plan *plan)
 		return err;
 
 	for (i = 0; i < IRDMA_FPM_OBJECTS; i++) {
-		if (irdma_is_unused(i))
+		if (irdma_is_unused(dev, i))
 			continue;
 		table = &plan->tables[i];
 		word = READ_ONCE(words[i]);
-		table->count = irdma_committed_count(i, word);
+		table->count = irdma_committed_count(dev->gen, i, word);
 		table->base = le64_get_bits(word, IRDMA_FPM_BASE) * IRDMA_FPM_ALIGN;
 		if (table->count &&
 		    irdma_table_end(table) > (u64)plan->segments * IRDMA_SEGMENT_SIZE)
@@ -229,16 +251,17 @@ static int irdma_plan_report(struct irdma_dev *dev, const struct irdma_plan *pla
 	struct irdma_caps *caps = &dev->caps;
 
 	caps->qps = qps;
-	caps->cqs = min_t(u64, tables[IRDMA_FPM_CQ].count, 2 * qps);
+	caps->cqs = min_t(u64, tables[IRDMA_FPM_CQ].count, min(2 * qps, dev->limits->cqs));
 	caps->mrs = min(tables[IRDMA_FPM_MR].count, FIELD_MAX(IRDMA_STAG_INDEX) + 1);
 	caps->ahs = min(tables[IRDMA_FPM_AH].count, FIELD_MAX(IRDMA_AH_NUMBER) + 1);
 	caps->arps = min(tables[IRDMA_FPM_ARP].count, FIELD_MAX(IRDMA_ARP_INDEX) + 1);
 	caps->groups = min_t(u64, tables[IRDMA_FPM_GROUP].count, IRDMA_MAX_GROUPS);
-	caps->ceqs = plan->ceqs;
+	caps->ceqs = min(plan->ceqs, dev->limits->ceqs);
 
+	if (!irdma_is_unused(dev, IRDMA_FPM_AH) && min(caps->ahs, caps->groups) < IRDMA_MIN_OBJECTS)
+		return -EPROTO;
 	if (tables[IRDMA_FPM_QP].count < qps ||
-	    min3(caps->cqs, caps->mrs, caps->ahs) < IRDMA_MIN_OBJECTS ||
-	    min(caps->arps, caps->groups) < IRDMA_MIN_OBJECTS ||
+	    min3(caps->cqs, caps->mrs, caps->arps) < IRDMA_MIN_OBJECTS ||
 	    tables[IRDMA_FPM_PBLE].count < 2 * IRDMA_PBLES_PER_LEAF ||
 	    tables[IRDMA_FPM_PBLE].count > FIELD_MAX(IRDMA_PBLE_INDEX) + 1)
 		return -EPROTO;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the RDMA function of an Intel E810 (generation 2) looks like from the
- * host when it speaks RoCEv2: registers, commands and ring entries.
+ * host when it speaks RoCEv2: registers, commands and ring entries. The two
+ * files at the end add iWARP, and the X722 (generation 1).
  *
  * The device model compiles this file too, so it holds no code, and needs only
  * the integer types, the bit macros and static_assert().
@@ -1109,5 +1110,8 @@ enum irdma_ae {
 	X(CNPS_HANDLED, 312, 0, 32)		\
 	X(CNPS_IGNORED, 312, 32, 24)		\
 	X(CNPS_SENT, 320, 0, 32)
+
+#include "hw_gen1.h"
+#include "hw_iwarp.h"
 
 #endif

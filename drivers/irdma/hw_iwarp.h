@@ -282,8 +282,8 @@ static_assert(sizeof(struct irdma_q2) == 256);
  * with IRDMA_AH_LOOPBACK, whose MAC address means nothing. Its ARP entry is
  * that of the own address.
  *
- * The device acknowledges the bytes that it passes to the exception queue, so
- * none is sent again. The receive window bounds how many the host has to hold.
+ * The device may have acknowledged the bytes that it passes to the exception
+ * queue, so the host must not lose any. The receive window bounds how many.
  */
 #define IRDMA_RAW_GEN1_HEADERS		BIT_ULL(0)	/* context: the host writes them all */
 

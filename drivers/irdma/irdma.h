@@ -32,8 +32,11 @@ struct irdma_limits {
 	unsigned long page_sizes;
 	u32 message_size;
 	u32 pds;
+	u32 cqs;
+	u32 ceqs;
 	u32 min_cqes;
 	u32 max_cqes;
+	u32 slots_per_cqe;
 	u32 sq_quanta;
 	u32 rq_quanta;
 	u32 min_wq_size;
@@ -43,6 +46,26 @@ struct irdma_limits {
 	u32 inline_size;
 	u32 inbound_reads;
 	u32 outbound_reads;
+	u32 opening_quanta;
+};
+
+/* Where a generation has the registers that all have in one form; see hw.h. */
+struct irdma_registers {
+	u32 bar_layout;
+	u32 cpu_status;
+	u32 cmd_db;
+	u32 cmd_tail;
+	u32 cmd_status;
+	u32 cmd_setup_low;
+	u32 cmd_setup_high;
+	u32 cmd_error;
+	u32 sq_db;
+	u32 cq_arm;
+	u32 cq_ack;
+	u32 aeq_irq;
+	u32 aeq_return;
+	u32 page_forget;
+	u32 user_page;
 };
 
 /* What this device has been given memory for. Reserved numbers are counted. */
@@ -108,6 +131,8 @@ struct irdma_flow {
  * @wqe: the index of the entry at fault, if @source names a work queue
  * @source: which part of the QP it happened to
  * @state: the QP's state in the device
+ * @tcp_state: that of an iWARP QP's connection
+ * @has_frame: an iWARP QP's struct irdma_q2 holds the frame at fault
  */
 struct irdma_event {
 	u64 context;
@@ -115,6 +140,8 @@ struct irdma_event {
 	u16 wqe;
 	u8 source;
 	u8 state;
+	u8 tcp_state;
+	bool has_frame;
 };
 
 struct irdma_arp;
@@ -122,8 +149,8 @@ struct irdma_arps;
 struct irdma_cqp;
 struct irdma_eqs;
 struct irdma_hmc;
+struct irdma_iwarp;
 struct irdma_pbles;
-struct irdma_registers;
 struct irdma_roce;
 struct irdma_sched;
 struct irdma_verbs;
@@ -143,6 +170,7 @@ enum irdma_state {
  * @parent: what the Ethernet driver provides
  * @regs: BAR 0
  * @gen: the chip's generation
+ * @transport: what it speaks
  * @limits: that generation's numbers
  * @reg: and its registers
  * @caps: what this device has room for
@@ -165,13 +193,15 @@ enum irdma_state {
  * @arps: arp.c's
  * @sched: sched.c's
  * @verbs: the verbs'
- * @roce: their transport's
+ * @roce: their transport's, or NULL
+ * @iwarp: likewise
  */
 struct irdma_dev {
 	struct ib_device ibdev;
 	struct irdma_parent *parent;
 	void __iomem *regs;
 	enum irdma_gen gen;
+	enum irdma_transport transport;
 	const struct irdma_limits *limits;
 	const struct irdma_registers *reg;
 	struct irdma_caps caps;
@@ -197,6 +227,7 @@ struct irdma_dev {
 	struct irdma_sched *sched;
 	struct irdma_verbs *verbs;
 	struct irdma_roce *roce;
+	struct irdma_iwarp *iwarp;
 };
 
 static inline struct irdma_dev *to_irdma_dev(struct ib_device *ibdev)
@@ -282,6 +313,8 @@ void irdma_flows_unlock(struct irdma_dev *dev);
  */
 int irdma_flow_join(struct irdma_dev *dev, struct irdma_flow *flow, u32 qpn, u8 priority);
 void irdma_flow_leave(struct irdma_dev *dev, struct irdma_flow *flow);
+/* Under that lock too: the queue set of a priority, for what is no QP. It fails like joining. */
+int irdma_priority_qset(struct irdma_dev *dev, u8 priority, u16 *qset);
 
 /* In any context: the priority of a type of service, before a VLAN's egress map. */
 u8 irdma_priority(struct irdma_dev *dev, u8 tos);
@@ -310,5 +343,18 @@ void irdma_cq_failed(struct hca_entry *entry);
 void irdma_qp_event(struct hca_entry *entry, const struct irdma_event *event);
 /* The QP has lost its queue set, and must go to the error state. */
 void irdma_qp_stranded(struct hca_entry *entry);
+
+/* What iWARP provides. The first two are like their namesakes above. */
+
+/* For the CQs below IRDMA_FIRST_CQ. */
+void irdma_tap_completed(struct hca_entry *entry);
+void irdma_iwarp_qp_event(struct hca_entry *entry, const struct irdma_event *event);
+/* In any context: the interface's addresses or its MTU have changed. */
+void irdma_iwarp_refresh(struct irdma_dev *dev);
+/* From a work item, once the device has failed: ends every connection. */
+void irdma_iwarp_abort(struct irdma_dev *dev);
+/* For the module's init and exit. */
+int irdma_addresses_watch(void);
+void irdma_addresses_unwatch(void);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Probe, removal and the parent's events. The Ethernet driver takes the auxiliary
- * device away for a reset and adds a new one afterwards, so recovery is no more
- * than removal and probe.
+ * Probe, removal and the parent's events. The Ethernet driver takes the function
+ * away for a reset and offers it anew afterwards, so recovery is no more than
+ * removal and probe.
  */
 
 #include <linux/dma-mapping.h>
@@ -34,8 +34,20 @@ struct irdma_memo {
 static LIST_HEAD(irdma_memos);
 static DEFINE_MUTEX(irdma_memos_lock); /* guards the list */
 
-static struct irdma_memo *irdma_memo_get(struct pci_dev *pdev)
+static u32 irdma_default_qps(const struct irdma_parent *parent)
 {
+	switch (parent->gen) {
+	case IRDMA_GEN1:
+		return IRDMA_GEN1_DEFAULT_QPS;
+	case IRDMA_GEN2:
+		break;
+	}
+	return IRDMA_DEFAULT_QPS;
+}
+
+static struct irdma_memo *irdma_memo_get(const struct irdma_parent *parent)
+{
+	struct pci_dev *pdev = parent->pdev;
 	struct irdma_memo *memo;
 
 	mutex_lock(&irdma_memos_lock);
@@ -46,7 +58,7 @@ static struct irdma_memo *irdma_memo_get(struct pci_dev *pdev)
 	memo = kzalloc_obj(*memo);
 	if (memo) {
 		strscpy(memo->name, pci_name(pdev), sizeof(memo->name));
-		memo->qps = IRDMA_DEFAULT_QPS;
+		memo->qps = irdma_default_qps(parent);
 		list_add(&memo->node, &irdma_memos);
 	}
 unlock:
@@ -80,8 +92,15 @@ static void irdma_watchdog(struct work_struct *work)
 	struct irdma_dev *dev = container_of(work, struct irdma_dev, watchdog.work);
 	bool leaving = test_bit(IRDMA_LEAVING, &dev->state);
 
-	if (leaving)
-		irdma_cmd_query_features(dev);
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		/* It has no QP 1 of the core's, and no command that does nothing. */
+		return;
+	case IRDMA_GEN2:
+		if (leaving)
+			irdma_cmd_query_features(dev);
+		break;
+	}
 	irdma_verbs_hurry(dev, !leaving && irdma_sched_is_changing(dev));
 	if (!irdma_has_failed(dev))
 		queue_delayed_work(system_long_wq, &dev->watchdog,
@@ -101,6 +120,8 @@ static void irdma_report_failure(struct work_struct *work)
 		/* Flushed receives are freed, so no packet may come for them, reset or not. */
 		irdma_parent_steer(dev->parent, false);
 		irdma_verbs_abort(dev);
+		if (dev->iwarp)
+			irdma_iwarp_abort(dev);
 	}
 }
 
@@ -236,15 +257,14 @@ void irdma_binding_down(struct irdma_binding *binding)
 /* Memory may be more fragmented now than when the limit was raised. */
 static int irdma_binding_restore(struct irdma_binding *binding)
 {
-	u32 qps = binding->memo->qps;
+	u32 qps = binding->memo->qps, usual = irdma_default_qps(binding->parent);
 	int err = irdma_binding_up(binding, qps);
 
-	if (err != -ENOMEM || qps <= IRDMA_DEFAULT_QPS)
+	if (err != -ENOMEM || qps <= usual)
 		return err;
 
-	dev_warn(&binding->parent->pdev->dev, "no memory for %u QPs; going back to %u\n", qps,
-		 IRDMA_DEFAULT_QPS);
-	return irdma_binding_up(binding, IRDMA_DEFAULT_QPS);
+	dev_warn(&binding->parent->pdev->dev, "no memory for %u QPs; going back to %u\n", qps, usual);
+	return irdma_binding_up(binding, usual);
 }
 
 int irdma_probe(struct irdma_parent *parent)
@@ -257,7 +277,7 @@ int irdma_probe(struct irdma_parent *parent)
 	binding->parent = parent;
 	mutex_init(&binding->lock);
 
-	binding->memo = irdma_memo_get(parent->pdev);
+	binding->memo = irdma_memo_get(parent);
 	err = binding->memo ? irdma_binding_restore(binding) : -ENOMEM;
 	if (err)
 		goto free;
@@ -288,8 +308,11 @@ void irdma_mtu_changed(struct irdma_parent *parent)
 	struct irdma_binding *binding = parent->binding;
 
 	mutex_lock(&binding->lock);
-	if (binding->dev)
+	if (binding->dev) {
 		irdma_port_check_mtu(binding->dev);
+		if (binding->dev->iwarp)
+			irdma_iwarp_refresh(binding->dev);
+	}
 	mutex_unlock(&binding->lock);
 }
 
@@ -330,9 +353,17 @@ static int __init irdma_init(void)
 	if (err)
 		return err;
 
-	err = irdma_parent_register();
+	err = irdma_addresses_watch();
 	if (err)
-		irdma_ports_unwatch();
+		goto unwatch_ports;
+
+	err = irdma_parent_register();
+	if (!err)
+		return 0;
+
+	irdma_addresses_unwatch();
+unwatch_ports:
+	irdma_ports_unwatch();
 	return err;
 }
 module_init(irdma_init);
@@ -342,6 +373,7 @@ static void __exit irdma_exit(void)
 	struct irdma_memo *memo, *next;
 
 	irdma_parent_unregister();
+	irdma_addresses_unwatch();
 	irdma_ports_unwatch();
 	list_for_each_entry_safe(memo, next, &irdma_memos, node)
 		kfree(memo);

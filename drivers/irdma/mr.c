@@ -87,7 +87,7 @@ static int irdma_mr_enable(struct irdma_dev *dev, struct irdma_mr *mr)
 		.zero_based = mr->access & IB_ZERO_BASED,
 		.page_size = mr->pages.page_size,
 		.iova = mr->ibmr.iova,
-		.length = mr->kind == IRDMA_MR_DMA ? 0 : mr->pages.umem->length,
+		.length = mr->kind == IRDMA_MR_DMA ? 0 : mr->ibmr.length,
 		.pages = mr->pages.span,
 	};
 	int err = irdma_cmd_register_mr(dev, &desc);
@@ -266,6 +266,28 @@ struct ib_mr *irdma_get_dma_mr(struct ib_pd *ibpd, int access)
 	mr->pd = irdma_pd_number(ibpd);
 	mr->access = access;
 	mr->pages.page_size = IRDMA_PAGE_SIZE;
+	return irdma_mr_finish(dev, mr, irdma_mr_enable(dev, mr));
+}
+
+/*
+ * Lets a QP of @ibpd send coherent memory that lies within one page. The region's iova
+ * is no address, since a process may see it. The core does not know of the region.
+ */
+struct ib_mr *irdma_reg_own(struct ib_pd *ibpd, dma_addr_t address, u32 length)
+{
+	struct irdma_dev *dev = to_irdma_dev(ibpd->device);
+	struct irdma_mr *mr = irdma_mr_alloc(dev, IRDMA_MR_OWN);
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	mr->ibmr.device = ibpd->device;
+	mr->ibmr.iova = IRDMA_PAGE_SIZE + address % IRDMA_PAGE_SIZE;
+	mr->ibmr.length = length;
+	mr->pd = irdma_pd_number(ibpd);
+	mr->access = IB_ACCESS_LOCAL_WRITE;
+	mr->pages.page_size = IRDMA_PAGE_SIZE;
+	mr->pages.span.start = round_down(address, IRDMA_PAGE_SIZE);
 	return irdma_mr_finish(dev, mr, irdma_mr_enable(dev, mr));
 }
 

@@ -112,6 +112,9 @@ static noinline void irdma_wq_distrust(struct irdma_wq *wq, u64 header)
 	/* The poller may have flushed the request by now. */
 	if (wq->state != IRDMA_WQ_LIVE)
 		return;
+	/* What opened the connection is no consumer's request. */
+	if (!wq->tail && FIELD_GET(IRDMA_CQE_INDEX, header) < wq->opening)
+		return;
 
 	ibdev_warn_ratelimited(wq->ibqp->device, "QP %u has an impossible completion, %#llx\n",
 			       wq->ibqp->qp_num, header);
@@ -192,13 +195,24 @@ static __always_inline void irdma_wc_datagram(u64 header, u32 source, struct ib_
 	wc->port_num = IRDMA_PORT;
 }
 
+/* For a receive whose completion has an extra slot. */
+static __always_inline bool irdma_was_write(const struct irdma_wq *rq, u64 header,
+					    const struct ib_wc *wc)
+{
+	u8 op = FIELD_GET(IRDMA_CQE_OP, header);
+
+	if (rq->datagram)
+		return false;
+	if (!rq->send_immediate)
+		return wc->wc_flags & IB_WC_WITH_IMM;
+	return op == IRDMA_RECV_WRITE_LAST || op == IRDMA_RECV_WRITE_ONLY;
+}
+
 /* Returns false if no receive into @capacity bytes can have ended this way. */
 static __always_inline bool irdma_wc_message(const struct irdma_wq *rq, const struct irdma_cqe *cqe,
 					     u64 header, const struct irdma_cqe_extra *extra,
 					     u32 capacity, struct ib_wc *wc)
 {
-	u8 op = FIELD_GET(IRDMA_CQE_OP, header);
-
 	wc->opcode = IB_WC_RECV;
 	wc->byte_len = le64_get_bits(READ_ONCE(cqe->length), IRDMA_CQE_LENGTH);
 	if (rq->datagram) {
@@ -212,7 +226,7 @@ static __always_inline bool irdma_wc_message(const struct irdma_wq *rq, const st
 
 	if (extra) {
 		irdma_wc_extra(extra, wc);
-		if (!rq->datagram && (op == IRDMA_RECV_WRITE_LAST || op == IRDMA_RECV_WRITE_ONLY)) {
+		if (irdma_was_write(rq, header, wc)) {
 			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
 			return true;
 		}

@@ -52,6 +52,6 @@ void irdma_port_check_mtu(struct irdma_dev *dev)
 {
 	unsigned int mtu = READ_ONCE(dev->parent->netdev->mtu);
 
-	if (!iboe_get_mtu(mtu))
+	if (dev->transport == IRDMA_ROCE && !iboe_get_mtu(mtu))
 		dev_warn(irdma_device(dev), "an MTU of %u has no room for a RoCE packet\n", mtu);
 }

@@ -92,12 +92,7 @@ static __always_inline void irdma_set_fragment(enum irdma_gen gen, struct irdma_
 					       u64 address, u32 length, u32 key, u64 valid)
 {
 	fragment->address = cpu_to_le64(address);
-	switch (gen) {
-	case IRDMA_GEN2:
-		fragment->extent = cpu_to_le64(valid | FIELD_PREP(IRDMA_FRAGMENT_LENGTH, length) |
-					       FIELD_PREP(IRDMA_FRAGMENT_STAG, key));
-		break;
-	}
+	fragment->extent = irdma_fragment_extent(gen, length, key, valid);
 }
 
 /* Writes the fragments that follow the first quantum. Returns the header's count of them. */
@@ -111,6 +106,8 @@ static __always_inline u64 irdma_set_more(enum irdma_gen gen, struct irdma_wqe *
 		irdma_set_fragment(gen, fragment++, sge->addr, sge->length, sge->lkey, valid);
 
 	switch (gen) {
+	case IRDMA_GEN1:
+		break;
 	case IRDMA_GEN2:
 		if (count % 2) {
 			irdma_set_fragment(gen, fragment, 0, 0, 0, valid);
@@ -158,6 +155,11 @@ static noinline void irdma_set_inline(enum irdma_gen gen, struct irdma_wqe *wqe,
 	/* No more gets here, but clang cannot know that, and warns of a read past the end. */
 	length = min_t(u32, length, sizeof(bytes));
 	switch (gen) {
+	case IRDMA_GEN1:
+		memcpy(&wqe->first, bytes, IRDMA_GEN1_INLINE_FIRST);
+		if (length > IRDMA_GEN1_INLINE_FIRST)
+			memcpy(wqe + 1, bytes + IRDMA_GEN1_INLINE_FIRST, IRDMA_QUANTUM);
+		break;
 	case IRDMA_GEN2:
 		memcpy(wqe->data, bytes, IRDMA_INLINE_FIRST);
 		for (i = IRDMA_INLINE_FIRST; i < length; i += IRDMA_INLINE_PER_QUANTUM) {
@@ -205,6 +207,13 @@ static __always_inline struct irdma_wqe *irdma_place(enum irdma_gen gen, struct 
 	u32 position = sq->position, chunk = 0;
 
 	switch (gen) {
+	case IRDMA_GEN1:
+		chunk = IRDMA_GEN1_CHUNK_QUANTA;
+		/* The device reads a chunk at once, and an earlier lap may have left data here. */
+		if (quanta == 1 && position % chunk == 0)
+			hca_ring_entry(&sq->ring, struct irdma_wqe, position + 1)->header =
+				cpu_to_le64(irdma_lap(sq, position) ^ IRDMA_VALID);
+		break;
 	case IRDMA_GEN2:
 		chunk = IRDMA_GEN2_CHUNK_QUANTA;
 		break;
@@ -242,6 +251,18 @@ static __always_inline u64 irdma_aim(const struct irdma_qp *qp, const struct ib_
 					 READ_ONCE(qp->qkey) : ud->remote_qkey);
 }
 
+/* Whether a read has more buffers than the generation can scatter it into. */
+static __always_inline bool irdma_read_is_too_wide(enum irdma_gen gen, u32 opcode, u32 count)
+{
+	switch (gen) {
+	case IRDMA_GEN1:
+		return count > IRDMA_GEN1_MAX_READ_SGE && (BIT_ULL(opcode) & IRDMA_READS);
+	case IRDMA_GEN2:
+		break;
+	}
+	return false;
+}
+
 /* A send, a write or a read. */
 static __always_inline int irdma_write_transfer(enum irdma_gen gen, struct irdma_qp *qp,
 						const struct ib_send_wr *wr, u32 opcode,
@@ -253,7 +274,7 @@ static __always_inline int irdma_write_transfer(enum irdma_gen gen, struct irdma
 	struct irdma_wqe *wqe;
 	u64 length, valid;
 
-	if (unlikely(count > sq->sges))
+	if (unlikely(count > sq->sges || irdma_read_is_too_wide(gen, opcode, count)))
 		return -EINVAL;
 	length = irdma_total_length(wr->sg_list, count);
 	if (unlikely(length > IRDMA_MESSAGE_MAX))
@@ -263,7 +284,7 @@ static __always_inline int irdma_write_transfer(enum irdma_gen gen, struct irdma
 	if (unlikely(wr->send_flags & IB_SEND_INLINE) && !(BIT_ULL(opcode) & IRDMA_READS)) {
 		if (length > qp->cap.max_inline_data)
 			return -EINVAL;
-		wqe = irdma_place(gen, sq, slot, irdma_inline_quanta(length), &valid);
+		wqe = irdma_place(gen, sq, slot, irdma_inline_quanta(gen, length), &valid);
 		wqe->immediate = cpu_to_le64(immediate ? be32_to_cpu(wr->ex.imm_data) : 0);
 		irdma_set_inline(gen, wqe, wr, length, valid);
 		header |= IRDMA_WQE_INLINE | FIELD_PREP(IRDMA_WQE_INLINE_BYTES, length);
@@ -403,6 +424,9 @@ int irdma_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	spin_lock_irqsave(&qp->kernel.sq.lock, flags);
 	switch (qp->kernel.gen) {
+	case IRDMA_GEN1:
+		err = irdma_send_chain(IRDMA_GEN1, qp, wr, bad_wr);
+		break;
 	case IRDMA_GEN2:
 		err = irdma_send_chain(IRDMA_GEN2, qp, wr, bad_wr);
 		break;
@@ -461,6 +485,9 @@ int irdma_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	spin_lock_irqsave(&qp->kernel.rq.lock, flags);
 	switch (qp->kernel.gen) {
+	case IRDMA_GEN1:
+		err = irdma_recv_chain(IRDMA_GEN1, &qp->kernel.rq, wr, bad_wr);
+		break;
 	case IRDMA_GEN2:
 		err = irdma_recv_chain(IRDMA_GEN2, &qp->kernel.rq, wr, bad_wr);
 		break;

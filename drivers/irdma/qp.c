@@ -11,6 +11,8 @@ struct irdma_qp_host {
 	struct irdma_qp_shadow shadow;
 };
 
+static_assert(sizeof(struct irdma_qp_host) <= IRDMA_QP_HOST_EXTRA);
+
 static int irdma_qp_check(const struct irdma_dev *dev, const struct ib_qp_init_attr *attr)
 {
 	const struct irdma_limits *limits = dev->limits;
@@ -30,12 +32,17 @@ static int irdma_qp_check(const struct irdma_dev *dev, const struct ib_qp_init_a
 static void irdma_qp_choose_shifts(const struct irdma_dev *dev, struct irdma_qp *qp)
 {
 	const struct ib_qp_cap *cap = &qp->cap;
+	u32 inlined = irdma_inline_quanta(dev->gen, cap->max_inline_data);
 
 	switch (dev->gen) {
+	case IRDMA_GEN1:
+		qp->sq.shift = order_base_2(max(irdma_fragment_quanta(cap->max_send_sge), inlined));
+		qp->rq.shift = IRDMA_GEN1_RQE_SHIFT;
+		break;
 	case IRDMA_GEN2:
 		/* A send has a fragment to spare, for immediate data. */
 		qp->sq.shift = order_base_2(max(irdma_fragment_quanta(cap->max_send_sge + 1),
-						irdma_inline_quanta(cap->max_inline_data)));
+						inlined));
 		qp->rq.shift = order_base_2(irdma_fragment_quanta(cap->max_recv_sge));
 		break;
 	}
@@ -79,6 +86,7 @@ static int irdma_qp_init_user(struct irdma_qp *qp, u32 abilities, struct ib_udat
 		.qp_id = qp->desc.id,
 		.actual_sq_size = qp->sq.quanta >> qp->sq.shift,
 		.actual_rq_size = qp->rq.quanta >> qp->rq.shift,
+		.lsmm = !!qp->opening,
 		.qp_caps = abilities,
 	};
 	const struct irdma_mem_reg_req *layout;
@@ -117,6 +125,8 @@ static void irdma_wq_init(struct irdma_qp *qp, struct irdma_wq *wq, struct ib_cq
 	wq->mask = (ring->quanta >> ring->shift) - 1;
 	wq->shift = ring->shift;
 	wq->datagram = qp->ibqp.qp_type != IB_QPT_RC;
+	wq->opening = send ? qp->opening : 0;
+	wq->position = wq->opening;
 	wq->ibqp = &qp->ibqp;
 	wq->cq = to_irdma_cq(ibcq);
 	wq->key = irdma_wq_key(qp->cookie, send);
@@ -153,11 +163,8 @@ static int irdma_qp_init_kernel(struct irdma_dev *dev, struct irdma_qp *qp, u32 
 	qp->kernel.gen = dev->gen;
 	qp->kernel.opcodes = irdma_send_opcodes(qp->ibqp.qp_type != IB_QPT_RC, abilities);
 	qp->kernel.flags = qp->signal_all ? IB_SEND_SIGNALED : 0;
-	switch (dev->gen) {
-	case IRDMA_GEN2:
-		qp->kernel.doorbell = dev->regs + IRDMA_GEN2_REG_SQ_DB;
-		break;
-	}
+	qp->kernel.doorbell = dev->regs + dev->reg->sq_db;
+	qp->kernel.rq.send_immediate = abilities & IRDMA_CAN_SEND_IMMEDIATE;
 
 	spin_lock_init(&qp->kernel.sq.lock);
 	spin_lock_init(&qp->kernel.rq.lock);
@@ -206,7 +213,8 @@ int irdma_qp_prepare(struct irdma_qp *qp, struct ib_qp_init_attr *attr, u32 abil
 	qp->ibqp.qp_num = qp->entry.id;
 	qp->desc.id = qp->entry.id;
 
-	err = irdma_dma_alloc(dev, &qp->host, sizeof(struct irdma_qp_host));
+	err = irdma_dma_alloc(dev, &qp->host, qp->host_extra ? IRDMA_QP_HOST_EXTRA + qp->host_extra :
+							       sizeof(struct irdma_qp_host));
 	qp->desc.context = qp->host.dma;
 	if (!err)
 		err = qp->context ? irdma_qp_init_user(qp, abilities, udata) :
@@ -285,6 +293,34 @@ void irdma_qp_query(struct irdma_qp *qp, struct ib_qp_attr *attr, struct ib_qp_i
 		.qp_type = ibqp->qp_type,
 		.port_num = IRDMA_PORT,
 	};
+}
+
+enum irdma_ird_code irdma_ird_code(u32 reads)
+{
+	if (reads > 64)
+		return IRDMA_IRD_128;
+	if (reads > 32)
+		return IRDMA_IRD_64;
+	if (reads > 8)
+		return IRDMA_IRD_32;
+	return reads > 2 ? IRDMA_IRD_8 : IRDMA_IRD_2;
+}
+
+/* Only a provider that asks for a flush sends a request. Without one, both queues are meant. */
+int irdma_qp_read_request(struct irdma_modify_qp_req *req, struct ib_udata *udata)
+{
+	int err;
+
+	*req = (struct irdma_modify_qp_req) { .sq_flush = true, .rq_flush = true };
+	if (!udata || !udata->inlen)
+		return hca_udata_none(udata);
+
+	err = hca_udata_read(udata, req, rsvd);
+	if (err)
+		return err;
+	if (memchr_inv(req->rsvd, 0, sizeof(req->rsvd)))
+		return -EOPNOTSUPP;
+	return __hca_udata_write(udata, NULL, 0);
 }
 
 void irdma_qp_set_state(struct irdma_qp *qp, enum ib_qp_state state)

@@ -127,6 +127,8 @@ static void irdma_rq_carry_over(struct irdma_qp *qp, struct irdma_kept_receive *
 	for (i = 0; i < count; i++) {
 		/* They are all on the first lap now. */
 		switch (qp->kernel.gen) {
+		case IRDMA_GEN1:
+			break;
 		case IRDMA_GEN2:
 			kept[i].wqe.first.extent |= cpu_to_le64(IRDMA_VALID);
 			break;

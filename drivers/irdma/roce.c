@@ -111,17 +111,6 @@ static struct irdma_ip irdma_context_ip(const union ib_gid *gid)
 	};
 }
 
-static enum irdma_ird_code irdma_ird_code(u32 reads)
-{
-	if (reads > 64)
-		return IRDMA_IRD_128;
-	if (reads > 32)
-		return IRDMA_IRD_64;
-	if (reads > 8)
-		return IRDMA_IRD_32;
-	return reads > 2 ? IRDMA_IRD_8 : IRDMA_IRD_2;
-}
-
 /* The parts of a context that never change. */
 static void irdma_context_queues(struct irdma_qp_context *context, const struct irdma_qp *qp)
 {
@@ -193,6 +182,9 @@ static void irdma_roce_write_context(struct irdma_qp *qp, const struct irdma_roc
 	struct irdma_qp_context *context = qp->host.entries;
 
 	switch (to_irdma_dev(qp->ibqp.device)->gen) {
+	case IRDMA_GEN1:
+		/* It has no RoCE. */
+		break;
 	case IRDMA_GEN2:
 		irdma_context_queues(context, qp);
 		irdma_context_path(context, &attrs->path.desc);
@@ -519,23 +511,6 @@ static int irdma_roce_advance(struct irdma_dev *dev, struct irdma_roce_qp *rqp, 
 	return err;
 }
 
-/* Only a provider that asks for a flush sends a request. Without one, both queues are meant. */
-static int irdma_roce_read_request(struct irdma_modify_qp_req *req, struct ib_udata *udata)
-{
-	int err;
-
-	*req = (struct irdma_modify_qp_req) { .sq_flush = true, .rq_flush = true };
-	if (!udata || !udata->inlen)
-		return hca_udata_none(udata);
-
-	err = hca_udata_read(udata, req, rsvd);
-	if (err)
-		return err;
-	if (memchr_inv(req->rsvd, 0, sizeof(req->rsvd)))
-		return -EOPNOTSUPP;
-	return __hca_udata_write(udata, NULL, 0);
-}
-
 static int irdma_roce_change(struct irdma_dev *dev, struct irdma_roce_qp *rqp,
 			     const struct ib_qp_attr *attr, int mask,
 			     const struct irdma_modify_qp_req *req)
@@ -575,7 +550,7 @@ static int irdma_roce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int
 		return -EOPNOTSUPP;
 	if (!irdma_roce_attr_is_ok(dev, attr, mask))
 		return -EINVAL;
-	err = irdma_roce_read_request(&req, udata);
+	err = irdma_qp_read_request(&req, udata);
 	if (err)
 		return err;
 

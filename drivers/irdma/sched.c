@@ -3,6 +3,7 @@
  * The transmit scheduler. The device has a root, one node for the port, and a leaf
  * for each traffic class in use; the Ethernet driver hangs each leaf into its own
  * tree as a queue set. Nodes stay until the classes change or the device goes.
+ * On generation 1 the Ethernet driver does all of that, and never announces a change.
  */
 
 #include <net/route.h>
@@ -108,13 +109,25 @@ delete:
 	return err;
 }
 
-static int irdma_find_qset(struct irdma_sched *sched, u8 class, u16 *qset)
+static int irdma_leaf_qset(struct irdma_sched *sched, u8 class, u16 *qset)
 {
 	int err = sched->leaves[class].exists ? 0 : irdma_leaf_add(sched, class);
 
 	if (!err)
 		*qset = sched->leaves[class].qset.handle;
 	return err;
+}
+
+static int irdma_find_qset(struct irdma_sched *sched, u8 priority, u16 *qset)
+{
+	switch (sched->dev->gen) {
+	case IRDMA_GEN1:
+		*qset = sched->qos.qset_of[priority];
+		break;
+	case IRDMA_GEN2:
+		return irdma_leaf_qset(sched, sched->qos.class_of[priority], qset);
+	}
+	return 0;
 }
 
 static void irdma_nodes_delete(struct irdma_sched *sched)
@@ -142,10 +155,9 @@ void irdma_flows_unlock(struct irdma_dev *dev)
 	up_read(&dev->sched->change);
 }
 
-int irdma_flow_join(struct irdma_dev *dev, struct irdma_flow *flow, u32 qpn, u8 priority)
+int irdma_priority_qset(struct irdma_dev *dev, u8 priority, u16 *qset)
 {
 	struct irdma_sched *sched = dev->sched;
-	int err;
 
 	lockdep_assert_held(&sched->change);
 	if (priority >= IRDMA_PRIORITIES)
@@ -153,16 +165,25 @@ int irdma_flow_join(struct irdma_dev *dev, struct irdma_flow *flow, u32 qpn, u8 
 	if (sched->changing)
 		return -EBUSY;
 
+	guard(mutex)(&sched->lock);
+	return irdma_find_qset(sched, priority, qset);
+}
+
+int irdma_flow_join(struct irdma_dev *dev, struct irdma_flow *flow, u32 qpn, u8 priority)
+{
+	struct irdma_sched *sched = dev->sched;
+	int err = irdma_priority_qset(dev, priority, &flow->qset);
+
+	if (err)
+		return err;
+
 	mutex_lock(&sched->lock);
-	err = irdma_find_qset(sched, sched->qos.class_of[priority], &flow->qset);
-	if (!err) {
-		flow->qpn = qpn;
-		flow->priority = priority;
-		if (hlist_unhashed(&flow->node))
-			hlist_add_head(&flow->node, &sched->flows);
-	}
+	flow->qpn = qpn;
+	flow->priority = priority;
+	if (hlist_unhashed(&flow->node))
+		hlist_add_head(&flow->node, &sched->flows);
 	mutex_unlock(&sched->lock);
-	return err;
+	return 0;
 }
 
 void irdma_flow_leave(struct irdma_dev *dev, struct irdma_flow *flow)
@@ -234,14 +255,14 @@ static void irdma_flows_suspend(struct irdma_sched *sched)
 static void irdma_flow_resume(struct irdma_sched *sched, struct irdma_flow *flow)
 {
 	u8 class = sched->qos.class_of[flow->priority];
-	int err = irdma_find_qset(sched, class, &flow->qset);
+	int err = irdma_find_qset(sched, flow->priority, &flow->qset);
 	struct hca_entry *entry;
 
 	if (err && class) {
 		dev_warn_ratelimited(irdma_device(sched->dev),
 				     "class %u is not usable, so QP %u sends in class 0\n",
 				     class, flow->qpn);
-		err = irdma_find_qset(sched, 0, &flow->qset);
+		err = irdma_leaf_qset(sched, 0, &flow->qset);
 	}
 	if (!err && !irdma_cmd_resume_qp(sched->dev, flow->qpn, flow->qset))
 		return;

@@ -44,6 +44,23 @@ TRACE_EVENT(irdma_async_event,
 	    TP_printk("%s id=%u code=0x%03x source=0x%x index=%u", __entry->dev, __entry->id,
 		      __entry->code, __entry->source, __entry->wqe));
 
+/* The states are those of enum irdma_conn_state. */
+TRACE_EVENT(irdma_connection,
+	    TP_PROTO(const struct irdma_dev *dev, u16 port, u16 peer_port, u8 from, u8 to),
+	    TP_ARGS(dev, port, peer_port, from, to),
+	    TP_STRUCT__entry(__array(char, dev, IRDMA_TRACE_NAME)
+			     __field(u16, port)
+			     __field(u16, peer_port)
+			     __field(u8, from)
+			     __field(u8, to)),
+	    TP_fast_assign(strscpy(__entry->dev, dev_name(irdma_device(dev)), IRDMA_TRACE_NAME);
+			   __entry->port = port;
+			   __entry->peer_port = peer_port;
+			   __entry->from = from;
+			   __entry->to = to;),
+	    TP_printk("%s port=%u peer_port=%u from=%u to=%u", __entry->dev, __entry->port,
+		      __entry->peer_port, __entry->from, __entry->to));
+
 TRACE_EVENT(irdma_qp_state,
 	    TP_PROTO(const struct irdma_dev *dev, u32 qpn, u8 from, u8 to),
 	    TP_ARGS(dev, qpn, from, to),

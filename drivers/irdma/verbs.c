@@ -4,6 +4,7 @@
 #include <net/addrconf.h>
 
 #include "common/mmap.h"
+#include "iwarp.h"
 #include "roce.h"
 #include "verbs.h"
 
@@ -76,7 +77,14 @@ int irdma_verbs_start(struct irdma_dev *dev)
 	if (err)
 		goto err_wq;
 
-	err = irdma_roce_add(dev);
+	switch (dev->transport) {
+	case IRDMA_ROCE:
+		err = irdma_roce_add(dev);
+		break;
+	case IRDMA_IWARP:
+		err = irdma_iwarp_add(dev);
+		break;
+	}
 	if (err)
 		goto err_counters;
 
@@ -99,7 +107,14 @@ void irdma_verbs_stop(struct irdma_dev *dev)
 {
 	struct irdma_verbs *verbs = dev->verbs;
 
-	irdma_roce_remove(dev);
+	switch (dev->transport) {
+	case IRDMA_ROCE:
+		irdma_roce_remove(dev);
+		break;
+	case IRDMA_IWARP:
+		irdma_iwarp_remove(dev);
+		break;
+	}
 	irdma_counters_stop(dev);
 	destroy_workqueue(verbs->wq);
 	dev->verbs = NULL;

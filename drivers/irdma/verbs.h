@@ -85,6 +85,7 @@ enum irdma_mr_kind {
 	IRDMA_MR_USER,
 	IRDMA_MR_DMA,
 	IRDMA_MR_FAST,
+	IRDMA_MR_OWN,		/* memory of this driver's */
 	IRDMA_MR_QUEUE,		/* has no key */
 };
 
@@ -153,6 +154,8 @@ enum irdma_wq_state {
  * @mask: the number of @slots, less one
  * @shift: log2 of the quanta that the largest request takes
  * @datagram: the QP is UD or GSI
+ * @send_immediate: a send can bring immediate data, and not just a write
+ * @opening: how many quanta at the start of a send ring are the transport's
  * @ring: the ring, whose mask counts quanta
  * @slots: the outstanding requests
  * @ibqp: the QP
@@ -172,6 +175,8 @@ struct irdma_wq {
 	u32 mask;
 	u8 shift;
 	bool datagram;
+	bool send_immediate;
+	u8 opening;
 	struct hca_ring ring;
 	struct irdma_slot *slots;
 
@@ -213,7 +218,7 @@ static inline u64 irdma_wq_key(u64 cookie, bool send)
  * @user: a user's CQ
  * @user.lock: serialises resizing, and guards @desc and @user.ring
  * @user.ring: its entries
- * @user.shadow: its shadow area
+ * @user.shadow: its shadow area, unless that follows the entries
  * @lock: guards the rest, which only a kernel CQ has, and the tails of @queues
  * @memory: the entries, then @shadow
  * @shadow: tells the device how far the entries have been read
@@ -295,7 +300,9 @@ struct irdma_geometry {
  * @qkey: what a datagram send uses in place of a controlled Q_Key
  * @flow: its place in the scheduler
  * @desc: how commands name it
- * @host: its context, then the shadow area of a kernel QP
+ * @host: its context, the shadow area of a kernel QP, and @host_extra bytes more
+ * @host_extra: the transport's, from IRDMA_QP_HOST_EXTRA on; set before preparing
+ * @opening: likewise, how many quanta at the start of the send ring it fills itself
  * @cap: its sizes
  * @sq: the send ring
  * @rq: the receive ring
@@ -329,6 +336,8 @@ struct irdma_qp {
 
 	struct irdma_qp_desc desc;
 	struct hca_ring host;
+	u16 host_extra;
+	u8 opening;
 	struct ib_qp_cap cap;
 	struct irdma_geometry sq;
 	struct irdma_geometry rq;
@@ -351,6 +360,8 @@ struct irdma_qp {
 		struct list_head link;
 	} kernel;
 };
+
+#define IRDMA_QP_HOST_EXTRA	512
 
 /* What a transport lets a QP do, in the bits that a provider is told. */
 #define IRDMA_CAN_WRITE_IMMEDIATE	BIT(0)
@@ -397,16 +408,37 @@ static inline u8 irdma_rights(int access)
 	return rights;
 }
 
-/* From generation 2 on, the first quantum holds one fragment and each other holds two. */
+/* The first quantum holds one fragment and each other holds two. */
 static inline u32 irdma_fragment_quanta(u32 fragments)
 {
 	return 1 + fragments / 2;
 }
 
-static inline u32 irdma_inline_quanta(u32 bytes)
+static __always_inline u32 irdma_inline_quanta(enum irdma_gen gen, u32 bytes)
 {
+	switch (gen) {
+	case IRDMA_GEN1:
+		return 1 + (bytes > IRDMA_GEN1_INLINE_FIRST);
+	case IRDMA_GEN2:
+		break;
+	}
 	return DIV_ROUND_UP(bytes + IRDMA_INLINE_PER_QUANTUM - IRDMA_INLINE_FIRST,
 			    IRDMA_INLINE_PER_QUANTUM);
+}
+
+/* The second word of a fragment. */
+static __always_inline __le64 irdma_fragment_extent(enum irdma_gen gen, u32 length, u32 key,
+						    u64 valid)
+{
+	switch (gen) {
+	case IRDMA_GEN1:
+		return cpu_to_le64(FIELD_PREP(IRDMA_GEN1_FRAGMENT_LENGTH, length) |
+				   FIELD_PREP(IRDMA_GEN1_FRAGMENT_STAG, key));
+	case IRDMA_GEN2:
+		break;
+	}
+	return cpu_to_le64(valid | FIELD_PREP(IRDMA_FRAGMENT_LENGTH, length) |
+			   FIELD_PREP(IRDMA_FRAGMENT_STAG, key));
 }
 
 /* Passes on the result of taking a number, and says what to do if there was none. */
@@ -443,6 +475,7 @@ struct ib_mr *irdma_reg_dmabuf(struct ib_pd *ibpd, u64 offset, u64 length, u64 i
 struct ib_mr *irdma_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length, u64 iova,
 				  int access, struct ib_pd *ibpd, struct ib_udata *udata);
 struct ib_mr *irdma_get_dma_mr(struct ib_pd *ibpd, int access);
+struct ib_mr *irdma_reg_own(struct ib_pd *ibpd, dma_addr_t address, u32 length);
 struct ib_mr *irdma_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages);
 int irdma_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
 		    unsigned int *sg_offset);
@@ -461,6 +494,8 @@ u64 irdma_new_cookie(const struct irdma_qp *qp);
 void irdma_qp_isolate(struct irdma_qp *qp);
 void irdma_qp_free(struct irdma_qp *qp);
 void irdma_qp_query(struct irdma_qp *qp, struct ib_qp_attr *attr, struct ib_qp_init_attr *init);
+enum irdma_ird_code irdma_ird_code(u32 reads);
+int irdma_qp_read_request(struct irdma_modify_qp_req *req, struct ib_udata *udata);
 void irdma_qp_set_state(struct irdma_qp *qp, enum ib_qp_state state);
 void irdma_qp_report(struct irdma_qp *qp, enum ib_event_type type);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The only file that looks into the Ethernet driver. ice handles a reset or a
- * suspension by taking the auxiliary device away and adding it again.
+ * The only file that looks into ice, the E810's Ethernet driver. It handles a reset
+ * or a suspension by taking the auxiliary device away and adding it again.
  */
 
 #include "compat/ice.h"
@@ -36,7 +36,7 @@ static u8 irdma_below(u8 value, u8 limit)
 }
 
 /* The link partner has a say in these values, and ice may be changing them. */
-void irdma_parent_get_qos(struct irdma_parent *parent, struct irdma_qos *qos)
+void irdma_ice_get_qos(struct irdma_parent *parent, struct irdma_qos *qos)
 {
 	struct iidc_rdma_qos_params port = {};
 	int i;
@@ -64,7 +64,7 @@ static struct iidc_rdma_qset_params irdma_qset_params(const struct irdma_parent 
 	};
 }
 
-int irdma_parent_add_qset(struct irdma_parent *parent, struct irdma_qset *qset)
+int irdma_ice_add_qset(struct irdma_parent *parent, struct irdma_qset *qset)
 {
 	struct iidc_rdma_qset_params params = irdma_qset_params(parent, qset);
 	int err;
@@ -78,7 +78,7 @@ int irdma_parent_add_qset(struct irdma_parent *parent, struct irdma_qset *qset)
 	return err;
 }
 
-int irdma_parent_del_qset(struct irdma_parent *parent, const struct irdma_qset *qset)
+int irdma_ice_del_qset(struct irdma_parent *parent, const struct irdma_qset *qset)
 {
 	struct iidc_rdma_qset_params params = irdma_qset_params(parent, qset);
 
@@ -87,21 +87,18 @@ int irdma_parent_del_qset(struct irdma_parent *parent, const struct irdma_qset *
 }
 
 /* Whether the port hands RDMA packets to the RDMA function, or to its interface. */
-int irdma_parent_steer(struct irdma_parent *parent, bool to_rdma)
+int irdma_ice_steer(struct irdma_parent *parent, bool to_rdma)
 {
 	return ice_rdma_update_vsi_filter(irdma_handle(parent), parent->vsi, to_rdma);
 }
 
-void irdma_parent_request_reset(struct irdma_parent *parent, const char *cause)
+void irdma_ice_request_reset(struct irdma_parent *parent)
 {
-	struct device *function = &parent->pdev->dev;
-	int err;
+	int err = ice_rdma_request_reset(irdma_handle(parent), IIDC_FUNC_RESET);
 
-	dev_warn(function, "irdma requests a reset: %s\n", cause);
-	err = ice_rdma_request_reset(irdma_handle(parent), IIDC_FUNC_RESET);
 	/* A reset that is under way serves as well. */
 	if (err && err != -EBUSY)
-		dev_err(function, "ice refuses the reset: error %d\n", err);
+		dev_err(&parent->pdev->dev, "ice refuses the reset: error %d\n", err);
 }
 
 static struct irdma_parent *irdma_ice_find(struct iidc_rdma_core_dev_info *handle)
@@ -189,6 +186,7 @@ static int irdma_ice_probe(struct auxiliary_device *adev, const struct auxiliary
 		return -ENOMEM;
 
 	err = irdma_ice_attach(ice, adev, vectors);
+	ice->parent.transport = id->driver_data;
 	if (!err)
 		err = irdma_probe(&ice->parent);
 	if (err) {
@@ -216,7 +214,8 @@ static void irdma_ice_remove(struct auxiliary_device *adev)
 }
 
 static const struct auxiliary_device_id irdma_ice_ids[] = {
-	{ .name = "ice.roce" },
+	{ .name = "ice.roce", .driver_data = IRDMA_ROCE },
+	{ .name = "ice.iwarp", .driver_data = IRDMA_IWARP },
 	{ }
 };
 MODULE_DEVICE_TABLE(auxiliary, irdma_ice_ids);
@@ -229,12 +228,12 @@ static struct iidc_rdma_core_auxiliary_drv irdma_ice_driver = {
 	.event_handler = irdma_ice_event,
 };
 
-int irdma_parent_register(void)
+int irdma_ice_register(void)
 {
 	return auxiliary_driver_register(&irdma_ice_driver.adrv);
 }
 
-void irdma_parent_unregister(void)
+void irdma_ice_unregister(void)
 {
 	auxiliary_driver_unregister(&irdma_ice_driver.adrv);
 }

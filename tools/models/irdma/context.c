@@ -10,7 +10,8 @@
 #define MIN_MTU			256
 
 #define BITS(name, member, as, mask)	{ name, WORD_OF(struct irdma_qp_context, member), as, mask }
-#define IWARP(name, word, as, mask)	{ name, WORD_OF(struct irdma_iwarp_context, word), as, mask }
+#define IWARP(name, word, as, mask) \
+	{ name, WORD_OF(struct irdma_iwarp_context, word), as, mask }
 
 #define QUEUE_FIELDS \
 	BITS("sq", sq, AS_ADDRESS, WHOLE), \

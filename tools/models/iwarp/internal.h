@@ -106,10 +106,12 @@ struct iwarp_qp {
 	struct iwarp_inbound in;
 };
 
+TAILQ_HEAD(iwarp_qp_list, iwarp_qp);
+
 struct iwarp_engine {
 	const struct iwarp_ops *ops;
 	void *dev;
-	TAILQ_HEAD(, iwarp_qp) qps;
+	struct iwarp_qp_list qps;
 	u64 timer;			/* what the model's timer is set to */
 	struct iwarp_counters count;
 };

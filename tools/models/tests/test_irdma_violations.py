@@ -7,6 +7,7 @@ from pathlib import Path
 import ice_driver
 import irdma_driver as hw
 import pytest
+import test_iwarp
 from irdma_driver import Cq, Qp, quads
 from process import MAC
 from vfio import PAGE
@@ -249,4 +250,4 @@ def test_every_kind_is_provoked():
     texts = (file.read_text() for file in folder.glob("*.c"))
     kinds = {kind for text in texts if '"function.h"' in text
              for kind in re.findall(r'(?:refuse|violation)\("([a-z-]+)"', text)}
-    assert kinds and kinds <= {case[0] for case in EARLY + LATER}
+    assert kinds and kinds <= {case[0] for case in EARLY + LATER} | test_iwarp.KINDS

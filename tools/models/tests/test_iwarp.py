@@ -383,6 +383,7 @@ MISTAKES = [
     ("wqe-format: a send of QP 1",
      lambda h: h.listen.transmit(Path(), Path().frame(False, SYN, 0), h.ah(Path()), words=6)),
 ]
+KINDS = {text.partition(":")[0] for text, _ in MISTAKES}
 
 
 @pytest.mark.parametrize("text, mistake", MISTAKES, ids=[text for text, _ in MISTAKES])

@@ -52,7 +52,12 @@ struct iwarp_segment segment_at(u32 offset);
 /* Gives B an FPDU at @offset, after setting versions that are 0. Returns the offset after it. */
 u32 inject_fpdu(u32 offset, struct iwarp_fpdu fpdu);
 
-#define CHECK_ONLY_EVENT(stream, kind) \
-	(CHECK_EQ((stream)->event.type, kind), CHECK_EQ((stream)->event_total, 1))
+/* IWARP_EVENTS unless it has had exactly one. */
+static inline enum iwarp_event_type only_event(const struct stream *stream)
+{
+	return stream->event_total == 1 ? stream->event.type : IWARP_EVENTS;
+}
+
+#define CHECK_ONLY_EVENT(stream, kind)	CHECK_EQ(only_event(stream), kind)
 
 #endif

@@ -33,16 +33,16 @@ static void fpdu_layouts(void)
 	prepare();
 	connect_streams();
 	submit(A, wr);
-	check_last_fpdu("\0\x13\x41\x46\1\2\3\4" "\0\0\0\0" "\0\0\0\1" "\0\0\0\0" "x\0\0\0", 24);
+	check_last_fpdu("\0\x13\x41\x46\1\2\3\4\0\0\0\0\0\0\0\1\0\0\0\0x\0\0\0", 24);
 	wr.op = ROCE_OP_WRITE;
 	submit(A, wr);
-	check_last_fpdu("\0\x0f\xc1\x40\5\6\7\x08\x11\x12\x13\x14\x15\x16\x17\x18" "x\0\0\0", 20);
+	check_last_fpdu("\0\x0f\xc1\x40\5\6\7\x08\x11\x12\x13\x14\x15\x16\x17\x18\x78\0\0\0", 20);
 	submit(A, request(ROCE_OP_READ, 1, 2, 3));
-	check_last_fpdu("\0\x2e\x41\x41\0\0\0\0" "\0\0\0\1" "\0\0\0\1" "\0\0\0\0"
-			"\0\0\1\xa5" "\0\0\x7f\x12\0\0\1\x39" "\0\0\0\3"
-			"\0\0\1\xa5" "\0\0\x7f\x12\0\0\1\x3a", 48);
+	check_last_fpdu("\0\x2e\x41\x41\0\0\0\0\0\0\0\1\0\0\0\1\0\0\0\0"
+			"\0\0\1\xa5\0\0\x7f\x12\0\0\1\x39\0\0\0\3"
+			"\0\0\1\xa5\0\0\x7f\x12\0\0\1\x3a", 48);
 	CHECK(iwarp_qp_terminate(A->qp, (const u8 *)"\x12\x02\0\0", 4));
-	check_last_fpdu("\0\x16\x41\x47\0\0\0\0" "\0\0\0\2" "\0\0\0\1" "\0\0\0\0" "\x12\2\0\0", 24);
+	check_last_fpdu("\0\x16\x41\x47\0\0\0\0\0\0\0\2\0\0\0\1\0\0\0\0\x12\2\0\0", 24);
 }
 
 static void ipv6_with_a_tag_and_timestamps(void)

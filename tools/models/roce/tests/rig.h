@@ -104,7 +104,7 @@ extern const struct test packet_tests[], transfer_tests[], recovery_tests[], err
 extern const struct test state_tests[], datagram_tests[], unreliable_tests[], soak_tests[];
 
 /* Each test program defines these. The list ends with NULL. */
-extern const char engine_name[];
+extern const char * const engine_name;
 extern const struct test * const suites[];
 
 #define CHECK(condition)	check_equal(__FILE__, __LINE__, #condition, !!(condition), true)

@@ -120,7 +120,8 @@ static const struct irdma_counter_place irdma_gen2_places[IRDMA_COUNTER_COUNT] =
 	IRDMA_GEN2_STATS(IRDMA_COUNTER_PLACE)
 };
 
-#define IRDMA_COUNTER_REGISTER(id, offset, bits) [IRDMA_COUNTER_##id] = { offset, bits },
+#define IRDMA_COUNTER_REGISTER(id, offset, bits) \
+	[IRDMA_COUNTER_##id] = { offset, bits },
 
 /* Generation 1 lacks those at the end, which are about congestion. */
 static const struct {

@@ -19,14 +19,16 @@ static struct irdma_buffer *irdma_cq_take_ring(struct irdma_cq *cq, u64 address,
 {
 	struct irdma_dev *dev = to_irdma_dev(cq->ibcq.device);
 	struct irdma_buffer *ring;
+	size_t bytes;
 
 	slots = max_t(u32, slots, IRDMA_CQ_MIN_SLOTS);
 	if (slots % dev->limits->slots_per_cqe || slots > dev->limits->max_cqes)
 		return NULL;
 
 	ring = irdma_buffer_take(cq->context, address, IRDMA_MEMREG_TYPE_CQ);
-	if (!ring || slots * sizeof(struct irdma_cqe) >
-		     min_t(u64, ring->pages.umem->length, ring->layout.cq_pages * IRDMA_PAGE_SIZE)) {
+	bytes = slots * sizeof(struct irdma_cqe);
+	if (!ring || bytes > ring->pages.umem->length ||
+	    bytes > ring->layout.cq_pages * IRDMA_PAGE_SIZE) {
 		irdma_buffer_put(ring);
 		return NULL;
 	}

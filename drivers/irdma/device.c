@@ -16,7 +16,7 @@
 #define IRDMA_BOOT_US		(15 * USEC_PER_SEC)
 
 /* How many numbers a field can tell apart. */
-#define IRDMA_VALUES(field)	(((field) >> __bf_shf(field)) + 1)
+#define IRDMA_VALUES(field)	BIT(HWEIGHT64(field))
 
 static const struct irdma_limits irdma_limits[] = {
 	[IRDMA_GEN1] = {

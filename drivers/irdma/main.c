@@ -263,7 +263,8 @@ static int irdma_binding_restore(struct irdma_binding *binding)
 	if (err != -ENOMEM || qps <= usual)
 		return err;
 
-	dev_warn(&binding->parent->pdev->dev, "no memory for %u QPs; going back to %u\n", qps, usual);
+	dev_warn(&binding->parent->pdev->dev, "no memory for %u QPs; going back to %u\n", qps,
+		 usual);
 	return irdma_binding_up(binding, usual);
 }
 

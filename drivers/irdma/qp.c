@@ -213,8 +213,7 @@ int irdma_qp_prepare(struct irdma_qp *qp, struct ib_qp_init_attr *attr, u32 abil
 	qp->ibqp.qp_num = qp->entry.id;
 	qp->desc.id = qp->entry.id;
 
-	err = irdma_dma_alloc(dev, &qp->host, qp->host_extra ? IRDMA_QP_HOST_EXTRA + qp->host_extra :
-							       sizeof(struct irdma_qp_host));
+	err = irdma_dma_alloc(dev, &qp->host, IRDMA_QP_HOST_EXTRA + qp->host_extra);
 	qp->desc.context = qp->host.dma;
 	if (!err)
 		err = qp->context ? irdma_qp_init_user(qp, abilities, udata) :

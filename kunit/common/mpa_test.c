@@ -91,11 +91,41 @@ static void private_data_has_a_limit(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, frame->body + 8, data, 255);
 }
 
+static void enhanced_frames(struct kunit *test)
+{
+	struct hca_mpa_terms sent = {
+		2, HCA_MPA_CRC | HCA_MPA_ENHANCED, 0x123, 0x2456, true, HCA_MPA_READY_WRITE
+	};
+	struct hca_mpa_frame *frame = hca_test_alloc(test, sizeof(*frame));
+	struct hca_mpa_terms seen = {};
+	u8 data[255] = { 0x78 };
+
+	KUNIT_ASSERT_EQ(test, hca_mpa_compose(frame, HCA_MPA_REQUEST, &sent, data, 255),
+			HEADER + 259);
+	hca_expect_hex(test, &frame->flags, 9, "50020103 8123a456 78");
+	KUNIT_EXPECT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REQUEST, HEADER, &seen), 259);
+	KUNIT_EXPECT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REPLY, HEADER, &seen), -EPROTO);
+	KUNIT_ASSERT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REQUEST, HEADER + 259, &seen), 0);
+	KUNIT_EXPECT_TRUE(test, seen.ird == 0x123 && seen.ord == 0x2456 && seen.peer_to_peer);
+	KUNIT_EXPECT_EQ(test, seen.ready, HCA_MPA_READY_WRITE);
+	KUNIT_EXPECT_TRUE(test, seen.private_offset == 4 && seen.private_length == 255);
+
+	/* In revision 1 the flag is reserved, so all of the body is private data. */
+	frame->revision = 1;
+	KUNIT_EXPECT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REQUEST, HEADER, &seen), -EMSGSIZE);
+	frame->revision = 3;
+	KUNIT_EXPECT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REQUEST, HEADER, &seen), -EPROTO);
+	frame->revision = 2;
+	frame->length = cpu_to_be16(3);
+	KUNIT_EXPECT_EQ(test, hca_mpa_inspect(frame, HCA_MPA_REQUEST, HEADER, &seen), -EPROTO);
+}
+
 static struct kunit_case mpa_cases[] = {
 	KUNIT_CASE_PARAM(building, frame_gen_params),
 	KUNIT_CASE_PARAM(arriving_a_byte_at_a_time, frame_gen_params),
 	KUNIT_CASE_PARAM(judging_a_header, header_gen_params),
 	KUNIT_CASE(private_data_has_a_limit),
+	KUNIT_CASE(enhanced_frames),
 	{}
 };
 

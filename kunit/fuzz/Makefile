@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make [O=DIR] [RUNS=N] [SEED=N]: fuzzes drivers/common/mpa.c, and prints TAP.
+# make [O=DIR] [RUNS=N] [SEED=N]: fuzzes what parses a peer's bytes, and prints TAP.
 
 O ?= ../../build/kunit-fuzz
 RUNS ?= 100000
@@ -7,21 +7,33 @@ SEED ?= 1
 
 FLAGS := -O1 -g -Wall -Wextra -Werror -Wno-sign-compare -isystem include -I../../drivers \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-SOURCES := mpa_fuzz.c ../../drivers/common/mpa.c
 
 .PHONY: check
 .DELETE_ON_ERROR:
 
-# Every run starts from the same two frames, a request and a reply of the greatest length.
-check: $(O)/mpa
-	@rm -rf $(O)/corpus && mkdir $(O)/corpus
-	@printf '\0\1\0MPA ID Req Frame\0\1\0\0' >$(O)/corpus/request
-	@printf '\21\201\77MPA ID Rep Frame\0\201\0\377%0263d' 0 >$(O)/corpus/reply
-	@echo 1..1
-	@if $< -seed=$(SEED) -runs=$(RUNS) -max_len=600 -reload=0 -artifact_prefix=$(O)/ \
-		$(O)/corpus >$(O)/log 2>&1; then echo 'ok 1 mpa'; \
-	else tail -n 40 $(O)/log | sed 's/^/# /'; echo 'not ok 1 mpa'; exit 1; fi
+# Usage: $(call fuzz,NUMBER,TARGET)
+fuzz = if $(O)/$(2) -seed=$(SEED) -runs=$(RUNS) -max_len=600 -reload=0 -artifact_prefix=$(O)/ \
+		$(O)/corpus/$(2) >$(O)/log 2>&1; then echo 'ok $(1) $(2)'; \
+	else tail -n 40 $(O)/log | sed 's/^/\# /'; echo 'not ok $(1) $(2)'; exit 1; fi
 
-$(O)/mpa: $(SOURCES) ../../drivers/common/mpa.h $(wildcard include/linux/*.h) Makefile
+# Every run starts from the same inputs: MPA frames of the least and the greatest length,
+# a SYN with options over IPv4, and data over IPv6 in a VLAN.
+check: $(O)/mpa $(O)/packet
+	@rm -rf $(O)/corpus && mkdir -p $(O)/corpus/mpa $(O)/corpus/packet
+	@printf '\0\1\0MPA ID Req Frame\0\1\0\0' >$(O)/corpus/mpa/request
+	@printf '\21\201\77MPA ID Rep Frame\0\201\0\377%0263d' 0 >$(O)/corpus/mpa/reply
+	@printf '\0\2\0MPA ID Req Frame\120\2\1\3\200\1\300\1%0255d' 0 >$(O)/corpus/mpa/enhanced
+	@printf '%012d\10\0E\0\0\60id\100\0\100\6cksrc.dst.ports...ack.\160\2wickup\2\4\5\264\3\3\7\0' \
+		0 >$(O)/corpus/packet/syn
+	@printf '%012d\201\0\0\7\206\335\140\0\0\0\0\30\6\100%032dports...ack.\120\30wickupdata' \
+		0 0 >$(O)/corpus/packet/data
+	@echo 1..2
+	@$(call fuzz,1,mpa)
+	@$(call fuzz,2,packet)
+
+$(O)/mpa: mpa_fuzz.c ../../drivers/common/mpa.c ../../drivers/common/mpa.h
+$(O)/packet: packet_fuzz.c ../../drivers/irdma/packet.c ../../drivers/irdma/packet.h
+
+$(O)/mpa $(O)/packet: $(wildcard include/linux/*.h) Makefile
 	@mkdir -p $(@D)
-	@clang $(FLAGS) -o $@ $(SOURCES)
+	@clang $(FLAGS) -o $@ $(filter %.c,$^)

@@ -98,6 +98,40 @@ static void round_trip(const struct session *s, struct hca_mpa_frame *frame)
 	assert(!memcmp(frame->body + s->dialect.extension, s->stream, s->size));
 }
 
+/* The same for a standard frame, whose terms must give the frame again. */
+static void inspect(const struct session *s, struct hca_mpa_frame *frame)
+{
+	struct hca_mpa_terms terms, again;
+	struct hca_mpa_frame copy;
+	size_t received = 0, count;
+	int missing;
+
+	ASAN_POISON_MEMORY_REGION(frame, sizeof(*frame));
+	while ((missing = hca_mpa_inspect(frame, s->kind, received, &terms)) > 0) {
+		assert(received + missing <= sizeof(*frame));
+		count = smaller(smaller(missing, s->segment), s->size - received);
+		if (!count)
+			return;
+
+		ASAN_UNPOISON_MEMORY_REGION(frame, received + count);
+		memcpy((u8 *)frame + received, s->stream + received, count);
+		received += count;
+	}
+	if (missing)
+		return;
+
+	assert(received == HEADER + (size_t)(s->stream[18] << 8 | s->stream[19]));
+	assert(received == (size_t)HEADER + terms.private_offset + terms.private_length);
+	assert(hca_mpa_compose(&copy, s->kind, &terms, frame->body + terms.private_offset,
+			       terms.private_length) == (int)received);
+	assert(!memcmp(copy.key, s->stream, KEY) && copy.revision == s->stream[17]);
+	assert(!hca_mpa_inspect(&copy, s->kind, received, &again));
+	assert(again.flags == terms.flags && again.ird == terms.ird && again.ord == terms.ord);
+	assert(again.peer_to_peer == terms.peer_to_peer && again.ready == terms.ready);
+	assert(!memcmp(copy.body + again.private_offset, s->stream + HEADER + terms.private_offset,
+		       terms.private_length));
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct hca_mpa_frame *frame;
@@ -118,6 +152,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	assert(frame);
 	assert(receive(&s, frame) == judge(&s));
 	round_trip(&s, frame);
+	inspect(&s, frame);
 	free(frame);
 	return 0;
 }

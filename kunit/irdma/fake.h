@@ -21,6 +21,7 @@
 #define IRDMA_FAKE_SEGMENTS	4
 #define IRDMA_FAKE_PBLES	600000
 #define IRDMA_FAKE_QSET		0x21
+#define IRDMA_FAKE_MAC_INDEX	9
 #define IRDMA_FAKE_QKEY		0x11223344
 #define IRDMA_FAKE_OPCODES	64
 #define IRDMA_FAKE_NO_COMMAND	0xff
@@ -87,6 +88,7 @@ struct irdma_fake_device {
  * @hw: the function
  * @memory: its answer to the query of its tables
  * @critical: its register of that name
+ * @counter: what each counter register of generation 1 holds, plus its offset
  * @refuse: an opcode that fails with @codes
  * @refuse_in: if not 0, counts commands down, and the last one fails
  * @codes: IRDMA_CODE_*
@@ -116,6 +118,7 @@ struct irdma_fake {
 	struct irdma_fake_device hw;
 	__le64 memory[IRDMA_FPM_BUFFER_BYTES / sizeof(__le64)];
 	u32 critical;
+	u64 counter;
 	u8 refuse;
 	unsigned int refuse_in;
 	u32 codes;
@@ -146,6 +149,7 @@ struct irdma_fake_qp {
 
 /* fake_device.c */
 void irdma_fake_device_init(void);
+void irdma_fake_become_gen1(void);
 void irdma_fake_resume(void);
 void irdma_fake_push_cqe(u32 cqn, const void *slot);
 void irdma_fake_announce(u64 cookie);

@@ -42,6 +42,16 @@ void irdma_fake_device_init(void)
 	offer(IRDMA_FPM_HEADER, IRDMA_FAKE_QPS, 6);
 }
 
+/* Before the probe. This generation wants far more entries of one table, so they are tiny. */
+void irdma_fake_become_gen1(void)
+{
+	irdma_fake.parent.gen = IRDMA_GEN1;
+	irdma_fake.parent.vsi = 0;
+	irdma_fake.qos.qset_of[0] = IRDMA_FAKE_QSET;
+	offer(IRDMA_FPM_XMIT, SZ_1M, 0);
+	offer(IRDMA_FPM_XMIT_FREE, SZ_64K, 64);
+}
+
 static u64 lap_bit(const struct irdma_fake_ring *ring)
 {
 	return ring->written / ring->slots % 2 ? 0 : IRDMA_VALID;
@@ -223,6 +233,8 @@ static u32 carry_out(u8 opcode, const union irdma_cmd *cmd)
 	case IRDMA_CMD_CREATE_QP:
 		HW.contexts[qpn] = le64_to_cpu(cmd->qp.context);
 		break;
+	case IRDMA_GEN1_CMD_ALLOC_MAC:
+		return IRDMA_FAKE_MAC_INDEX;
 	case IRDMA_CMD_SCHED_NODE:
 		return IRDMA_FAKE_QSET + le64_get_bits(cmd->node.header, IRDMA_NODE_CLASS);
 	}
@@ -313,10 +325,50 @@ static void set_up(dma_addr_t address)
 	HW.cqp.slots = 2 << le64_get_bits(setup->config, IRDMA_SETUP_LOG_SLOTS);
 }
 
+/* Returns where generation 2 has the register, or -1 for one that the fake does not keep. */
+static ptrdiff_t register_at(const void __iomem *addr)
+{
+	static const u32 namesakes[][2] = {
+		{ IRDMA_GEN1_REG_CMD_DB, IRDMA_GEN2_REG_CMD_DB },
+		{ IRDMA_GEN1_REG_CMD_TAIL, IRDMA_GEN2_REG_CMD_TAIL },
+		{ IRDMA_GEN1_REG_CMD_STATUS, IRDMA_GEN2_REG_CMD_STATUS },
+		{ IRDMA_GEN1_REG_CMD_SETUP_LOW, IRDMA_GEN2_REG_CMD_SETUP_LOW },
+		{ IRDMA_GEN1_REG_CMD_SETUP_HIGH, IRDMA_GEN2_REG_CMD_SETUP_HIGH },
+		{ IRDMA_GEN1_REG_CMD_ERROR, IRDMA_GEN2_REG_CMD_ERROR },
+		{ IRDMA_GEN1_REG_CPU_STATUS(0), IRDMA_GEN2_REG_CPU_STATUS(0) },
+		{ IRDMA_GEN1_REG_CPU_STATUS(1), IRDMA_GEN2_REG_CPU_STATUS(1) },
+		{ IRDMA_GEN1_REG_CPU_STATUS(2), IRDMA_GEN2_REG_CPU_STATUS(2) },
+		{ IRDMA_GEN1_REG_BAR_LAYOUT, IRDMA_GEN2_REG_BAR_LAYOUT },
+		{ IRDMA_GEN1_REG_CQ_ARM, IRDMA_GEN2_REG_CQ_ARM },
+		{ IRDMA_GEN1_REG_SQ_DB, IRDMA_GEN2_REG_SQ_DB },
+	};
+
+	if (irdma_fake.parent.gen == IRDMA_GEN2)
+		return addr - IRDMA_FAKE_REGS;
+
+	for (int i = 0; i < ARRAY_SIZE(namesakes); i++)
+		if (addr - IRDMA_FAKE_REGS == namesakes[i][0])
+			return namesakes[i][1];
+	return -1;
+}
+
+static bool is_counter(const void __iomem *addr)
+{
+	return irdma_fake.parent.gen == IRDMA_GEN1 && addr - IRDMA_FAKE_REGS >= 0x10000 &&
+	       addr - IRDMA_FAKE_REGS < 0x15000;
+}
+
+u64 irdma_fake_readq(const void __iomem *addr)
+{
+	if (!is_counter(addr))
+		hca_fake_fail("register %#tx is no counter", addr - IRDMA_FAKE_REGS);
+	return irdma_fake.counter + (addr - IRDMA_FAKE_REGS);
+}
+
 void irdma_fake_writel(u32 value, void __iomem *addr)
 {
 	guard(spinlock_irqsave)(&function_lock);
-	switch (addr - IRDMA_FAKE_REGS) {
+	switch (register_at(addr)) {
 	case IRDMA_GEN2_REG_CMD_SETUP_HIGH:
 		HW.setup_high = value;
 		break;
@@ -348,7 +400,7 @@ void irdma_fake_writel(u32 value, void __iomem *addr)
 u32 irdma_fake_readl(const void __iomem *addr)
 {
 	guard(spinlock_irqsave)(&function_lock);
-	switch (addr - IRDMA_FAKE_REGS) {
+	switch (register_at(addr)) {
 	case IRDMA_GEN2_REG_CPU_STATUS(0) ... IRDMA_GEN2_REG_CPU_STATUS(IRDMA_CPUS - 1):
 		return IRDMA_CPU_READY;
 	case IRDMA_GEN2_REG_BAR_LAYOUT:
@@ -365,6 +417,8 @@ u32 irdma_fake_readl(const void __iomem *addr)
 	case IRDMA_GEN2_REG_HMC_ERROR_DATA:
 		return 0;
 	}
+	if (is_counter(addr))
+		return irdma_fake_readq(addr);
 	hca_fake_fail("register %#tx cannot be read", addr - IRDMA_FAKE_REGS);
 	return U32_MAX;
 }

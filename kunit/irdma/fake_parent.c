@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Stands in for drivers/irdma/parent.c and the cores around it. The RDMA device is
+ * Stands in for drivers/irdma/parents.c and the cores around it. The RDMA device is
  * never really registered, so the test is its only consumer.
  */
 

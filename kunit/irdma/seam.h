@@ -13,6 +13,7 @@
 #include "../common/seam.h"
 
 u32 irdma_fake_readl(const void __iomem *addr);
+u64 irdma_fake_readq(const void __iomem *addr);
 void irdma_fake_writel(u32 value, void __iomem *addr);
 int irdma_fake_request_irq(unsigned int irq, irq_handler_t handler, irq_handler_t thread,
 			   unsigned long flags, const char *name, void *data);
@@ -21,8 +22,10 @@ int irdma_fake_register(struct ib_device *ibdev, const char *name, struct device
 int irdma_fake_read_user(void *to, struct ib_umem *umem, size_t offset, size_t length);
 
 #undef readl
+#undef readq
 #undef writel
 #define readl					irdma_fake_readl
+#define readq					irdma_fake_readq
 #define writel					irdma_fake_writel
 #define request_threaded_irq			irdma_fake_request_irq
 #define free_irq				irdma_fake_free_irq

@@ -36,8 +36,8 @@ DROP_IN = {
         Difference(r"devinfo max_mw: 0 -> \d+", "Windows can be allocated."),
     ),
     "irdma": (
-        Difference(r"aliases: .* -> i40iw auxiliary:ice.roce",
-                   "It drives the E810 with RoCEv2 alone."),
+        Difference(r"aliases: .* -> i40iw( auxiliary:(ice.roce|ice.iwarp|i40e.iwarp)){3}",
+                   "It does not drive the IPU."),
         Difference(r"devinfo device_cap_flags(_ex)?: 0x0*221000 -> 0x0*201000"
                    r"|devinfo device_cap_flags MEM_WINDOW:  -> None"
                    r'|rdma dev caps: \[(.*)"MEM_WINDOW", (.*)\] -> \[\2\3\]',

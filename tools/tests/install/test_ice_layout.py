@@ -199,5 +199,7 @@ def test_an_ice_that_is_configured_but_built_apart(tmp_path):
     target = Target("latest", tmp_path)
     place(target.symvers, tmp_path / "extra")
     edit(target.symvers, r"^.*\tice_.*\n", "")
+    assert run(PROJECT / "drivers/compat/parents", target.kdir).stdout == "i40e\n"
+    edit(target.symvers, r"^.*\ti40e_.*\n", "")
     assert target.reason().endswith("lacks the export of ice_add_rdma_qset")
     assert "irdma" in target.buildable(KBUILD_EXTRA_SYMBOLS=f"{tmp_path}/extra")[0]

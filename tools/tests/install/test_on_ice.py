@@ -21,7 +21,7 @@ CHILD = "ice.roce.1"
 FUNCTION = "$(basename $(realpath /sys/class/net/$HCA_NETDEV/device))"
 IN_TREE = "kernel/drivers/infiniband/hw/irdma/irdma.ko"
 
-# No model has these yet, so the installer gets their devices and each kernel's real modules.
+# Here the installer gets made-up devices and each kernel's real modules.
 
 
 class Target(kernel.Kernel):
@@ -79,9 +79,6 @@ def kinds(target):
 
 
 @pytest.mark.parametrize("series, alias, product", [
-    ("6.1", "i40e.iwarp", "Intel X722"),
-    ("latest", "i40e.iwarp", "Intel X722"),
-    ("6.12", "ice.iwarp", "Intel Ethernet 800 series, iWARP"),
     ("latest", "idpf.8086.rdma.core", "Intel IPU"),
 ])
 def test_an_adapter_that_only_in_tree_drives(plug, series, alias, product):
@@ -95,6 +92,13 @@ def test_an_adapter_that_only_in_tree_drives(plug, series, alias, product):
     assert note.endswith(named) and kinds(Target(series)) == {}
     problem = kinds(Installed(series))["in-tree-only"]
     assert problem.text.endswith(named) and problem.fix.endswith("hca-install --remove")
+
+
+@pytest.mark.parametrize("alias", ["i40e.iwarp", "ice.iwarp"])
+def test_an_iwarp_adapter_keeps_a_driver(plug, alias):
+    plug(f"{alias}.0", f"auxiliary:{alias}")
+    Target("6.12").require_safe([IRDMA])
+    assert [device.address for device in IRDMA.present()] == [f"{alias}.0"]
 
 
 def test_an_adapter_that_this_kernel_does_not_drive_either(plug):
@@ -157,8 +161,10 @@ def test_status_follows_the_protocol(rig):
 
     switch(host, "roce", "iwarp")
     try:
-        [problem] = status(host)["problems"]
-        assert problem["kind"] == "in-tree-only" and "ice.iwarp.1" in problem["text"]
+        report = status(host)
+        [adapter] = report["adapters"]
+        assert (adapter["address"], adapter["origin"]) == ("ice.iwarp.1", "ours")
+        assert adapter["rdma_devices"] and report["problems"] == []
     finally:
         switch(host, "iwarp", "roce")
     host.wait_for_port()
@@ -245,10 +251,6 @@ def test_dkms_with_the_real_driver(series, tmp_path):
                     f" cp arch/x86/boot/bzImage /boot/vmlinuz-{machine.release} &&"
                     " rm -r arch/x86/boot drivers")
         before, install = machine.snapshot(), "make -C /mnt/share/tree install"
-
-        switch(machine.host, "roce", "iwarp")
-        assert "drives ice.iwarp.1" in machine.refusal(f"{install} DRIVERS=irdma")
-        switch(machine.host, "iwarp", "roce")
 
         assert f"irdma (for {CHILD}) shadows the in-tree module" in machine.output(install)
         machine.run(machine.problems()["stale-module"])

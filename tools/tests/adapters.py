@@ -98,7 +98,22 @@ _MANA_SETTINGS = {
     "trace-data-path": "off", "command-timeout": "long",
 }
 
-_E810_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-data-path": "off"}
+_IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-data-path": "off"}
+
+_IRDMA_FEATURES = _set("ipv6 cm user-rc kernel-rc counters disassociate inline solicited "
+                       "global-rkey query-qp parent registers")
+_IRDMA_VIOLATIONS = {
+    r"command-field: the number of slots is \d{7}, outside":
+        "It doubles a CQ's size after checking it.",
+}
+
+
+def _irdma(name: str, features: str, software_peer: str, **settings: str) -> Adapter:
+    return Adapter(name, _IRDMA_FEATURES | _set(features),
+                   in_tree_lacks=dict.fromkeys(ROTATION, _set()), software_peer=software_peer,
+                   one_boot=True, settings=_IRDMA_SETTINGS | settings,
+                   in_tree_violations=_IRDMA_VIOLATIONS)
+
 
 ADAPTERS = {adapter.name: adapter for adapter in (
     Adapter("erdma-iwarp", _ERDMA_FEATURES | _set("iwarp"),
@@ -124,13 +139,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             one_boot=True,
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
-    Adapter("e810-roce", _set("roce ipv6 cm user-rc user-ud kernel-rc kernel-ud counters "
-                              "disassociate inline solicited global-rkey ud-immediate query-qp "
-                              "parent registers"),
-            in_tree_lacks={"latest": _set(), "6.12": _set(), "6.1": _set()},
-            software_peer="rxe",
-            one_boot=True,
-            settings=_E810_SETTINGS,
-            in_tree_violations={r"command-field: the number of slots is \d{7}, outside":
-                                "It doubles a CQ's size after checking it."}),
+    _irdma("e810-roce", "roce user-ud kernel-ud ud-immediate", "rxe"),
+    _irdma("e810-iwarp", "iwarp", "siw", fpdus="whole"),
+    _irdma("x722", "iwarp", "siw", fpdus="whole"),
 )}

@@ -56,7 +56,8 @@ def binding(host: Host, device: str) -> tuple[str, str]:
 
 def adapter_path(host: Host) -> str:
     """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
-    name = {"": "*[0-9].[0-9]", "mana": "*.rdma.*", "ice": "ice.roce.*"}[host.spec.hardware.parent]
+    name = {"": "*[0-9].[0-9]", "mana": "*.rdma.*", "ice": "ice.*",
+            "i40e": "i40e.*"}[host.spec.hardware.parent]
     return f"/sys/module/{host.spec.hardware.module}/drivers/*/{name}"
 
 

@@ -27,6 +27,9 @@ FEATURES = {
     "solicited": "arming for solicited completions alone",
     "global-rkey": "remote access to a DMA region",
     "ud-immediate": "immediate data in datagrams",
+    "send-immediate": "immediate data with a send",
+    "write-immediate": "immediate data with a write",
+    "verdicts": "answer to a send or write: its completion means only that TCP has delivered it",
     "query-qp": "query of a QP's state",
     "reset": "reset or PCI error handling for the RDMA driver: its parent owns the function",
     "own-function": "PCI function and command interrupt apart from its parent's",
@@ -83,8 +86,11 @@ def _set(names: str = "") -> frozenset[str]:
     return frozenset(names.split())
 
 
+_LIKE_INFINIBAND = "send-immediate write-immediate verdicts"
+
 _ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
-                       "solicited global-rkey query-qp reset own-function registers")
+                       "solicited global-rkey query-qp reset own-function registers "
+                       f"{_LIKE_INFINIBAND}")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
@@ -130,7 +136,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
     Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
-                         "query-qp parent gid-table"),
+                         f"query-qp parent gid-table {_LIKE_INFINIBAND}"),
             in_tree_lacks={"latest": _set("kernel-rc query-qp"),
                            "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",
@@ -139,7 +145,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             one_boot=True,
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
-    _irdma("e810-roce", "roce user-ud kernel-ud ud-immediate", "rxe"),
-    _irdma("e810-iwarp", "iwarp", "siw", fpdus="whole"),
+    _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND}", "rxe"),
+    _irdma("e810-iwarp", "iwarp write-immediate", "siw", fpdus="whole"),
     _irdma("x722", "iwarp", "siw", fpdus="whole"),
 )}

@@ -4,7 +4,7 @@
 import errno
 
 import pytest
-from puppet import PAGE, READ_WRITE, SUCCESS, Access, Op, Puppet, pair
+from puppet import PAGE, READ_WRITE, SUCCESS, Access, Cm, Op, Puppet, pair
 from regions import GIB, MIB, huge_pages, probe
 from watching import commands
 
@@ -46,8 +46,12 @@ def test_access_is_confined(rig, op, access, offset):
     region = own.puppet.register(own.puppet.map(PAGE), length, access)
     local = other.puppet.region(length)
     other.puppet.fill(local.addr, length, 1)
-    assert other.do(op, local, region, offset=offset) != SUCCESS
-    assert own.puppet.read(region.addr, length + 1) == bytes(length + 1)
+    if other.do(op, local, region, offset=offset) == SUCCESS:
+        assert op == Op.WRITE and "verdicts" not in rig.adapter.features
+        other.puppet.next_cm(Cm.DISCONNECTED)
+    # iWARP checks each segment by itself, and places those that lie inside the region.
+    start = length if offset and "verdicts" not in rig.adapter.features else 0
+    assert not any(own.puppet.read(region.addr + start, length + 1 - start))
     assert other.puppet.matching(local.addr, length, 1) == length
 
 

@@ -2,6 +2,7 @@
 """Queues, events and counters, as a process sees them."""
 
 import errno
+import re
 import struct
 
 import pytest
@@ -23,13 +24,16 @@ def assert_no_event(end):
 def test_immediate_and_inline_data(rig):
     own, other = pair(rig)
     source, sink = own.puppet.region(), other.puppet.region()
-    for seed, op in enumerate([Op.SEND_IMM, Op.WRITE_IMM], 1):
+    optional = {"send-immediate": Op.SEND_IMM, "write-immediate": Op.WRITE_IMM}
+    ops = [Op.SEND, *(op for name, op in optional.items() if name in rig.adapter.features)]
+    for seed, op in enumerate(ops, 1):
         own.puppet.fill(source.addr, 32, seed)
         other.receive(sink, wr_id=seed)
         assert own.do(op, source, sink, length=32, flags=Flag.INLINE,
                       values=(0x01020304,)) == SUCCESS
         arrival = other.completion()
-        assert (arrival.wr_id, arrival.status, arrival.imm) == (seed, SUCCESS, 0x01020304)
+        assert (arrival.wr_id, arrival.status, arrival.imm) == (seed, SUCCESS,
+                                                                0x01020304 * (op != Op.SEND))
         assert other.puppet.matching(sink.addr, 32, seed) == 32
 
 
@@ -88,7 +92,8 @@ def test_second_completion_vector(rig):
 @pytest.mark.parametrize("depth", [1, 128, 4096])
 def test_ring_sizes(rig, depth):
     """Rings of one page, a few and many are described to a device in different ways."""
-    own, other = pair(rig, depth=depth)
+    most = re.search(r"max_qp_wr:\s+(\d+)", rig.host.run("ibv_devinfo -v -d $HCA_DEV").stdout)[1]
+    own, other = pair(rig, depth=min(depth, int(most)))
     for _ in range(3):
         exchange(own, other)
         exchange(other, own)

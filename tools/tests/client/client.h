@@ -30,7 +30,14 @@ struct pair {
 	struct rdma_cm_id *listener;
 	struct end a, b;
 	u32 sges;
+	u32 lacks;
 };
+
+/* What a device may lack, in the order of kernel_client.py */
+#define LACKS_SEND_IMM		BIT(0)
+#define LACKS_WRITE_IMM		BIT(1)
+/* A request completes once TCP has delivered it, and one that is refused ends the connection. */
+#define LACKS_VERDICTS		BIT(2)
 
 /* What a case wants of its pair */
 #define WANT_GLOBAL_RKEY	BIT(0)

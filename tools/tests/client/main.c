@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A kernel consumer for tests. Writing "CASE ADDRESS" to hca_test_client in debugfs
- * runs a case on the device with that IPv4 address. Reading the file then gives
- * "ok", or the first expectation that failed.
+ * A kernel consumer for tests. Writing "CASE ADDRESS LACKS" to hca_test_client in
+ * debugfs runs a case on the device with that IPv4 address and those LACKS_* bits.
+ * Reading the file then gives "ok", or the first expectation that failed.
  */
 
 #include <linux/debugfs.h>
@@ -59,9 +59,9 @@ bool note(bool holds, const char *function, int line, const char *text)
 	return !failed();
 }
 
-static void run(unsigned int index, struct sockaddr_in *addr)
+static void run(unsigned int index, struct sockaddr_in *addr, u32 lacks)
 {
-	struct pair pair = {};
+	struct pair pair = { .lacks = lacks };
 
 	mutex_lock(&running);
 	verdict[0] = 0;
@@ -78,17 +78,19 @@ static ssize_t control_write(struct file *file, const char __user *from, size_t 
 {
 	struct sockaddr_in addr = { .sin_family = AF_INET };
 	char line[64] = {}, *rest = line, *name;
-	unsigned int i;
+	const char *end;
+	u32 lacks, i;
 
 	if (size >= sizeof(line) || copy_from_user(line, from, size))
 		return -EINVAL;
 	name = strsep(&rest, " ");
-	if (!rest || !in4_pton(rest, -1, (u8 *)&addr.sin_addr, '\n', NULL))
+	if (!rest || !in4_pton(rest, -1, (u8 *)&addr.sin_addr, ' ', &end) ||
+	    kstrtou32(skip_spaces(end), 10, &lacks))
 		return -EINVAL;
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		if (!strcmp(name, cases[i].name)) {
-			run(i, &addr);
+			run(i, &addr, lacks);
 			return size;
 		}
 	}

@@ -88,15 +88,16 @@ void case_flush(struct pair *pair)
 	expect_empty(a);
 }
 
-static atomic_t drained;
+static atomic_t drained, ended;
 
 static void on_drained(struct ib_cq *cq, struct ib_wc *wc)
 {
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
 		atomic_inc(&drained);
+	atomic_inc(&ended);
 }
 
-/* The sends are stuck, since the other end has posted no receive. */
+/* The other end has posted no receive, so the sends are stuck if they wait for its verdict. */
 void case_drain(struct pair *pair)
 {
 	static struct ib_cqe cqe = { .done = on_drained };
@@ -107,12 +108,14 @@ void case_drain(struct pair *pair)
 	int i;
 
 	atomic_set(&drained, 0);
+	atomic_set(&ended, 0);
 	for (i = 0; i < DEPTH - 1; i++) {
 		expect(!ib_post_recv(pair->a.qp, &recv, NULL));
 		post(pair->a.qp, &send);
 	}
 	ib_drain_qp(pair->a.qp);
-	expect(atomic_read(&drained) == 2 * (DEPTH - 1));
+	expect(atomic_read(&ended) == 2 * (DEPTH - 1));
+	expect(atomic_read(&drained) >= (pair->lacks & LACKS_VERDICTS ? 1 : 2) * (DEPTH - 1));
 }
 
 /* A bad request in a chain is named, and the good one before it is carried out. */

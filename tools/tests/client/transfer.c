@@ -21,8 +21,9 @@ void case_send(struct pair *pair)
 	u32 round, i;
 
 	for (round = 0; round < 9 * DEPTH; round++) {
+		bool imm = round % 2 && !(pair->lacks & LACKS_SEND_IMM);
 		struct ib_send_wr wr = {
-			.opcode = round % 2 ? IB_WR_SEND_WITH_IMM : IB_WR_SEND,
+			.opcode = imm ? IB_WR_SEND_WITH_IMM : IB_WR_SEND,
 			.sg_list = sges,
 			.num_sge = round % (pair->sges + 1),
 			.ex.imm_data = cpu_to_be32(round),
@@ -37,7 +38,7 @@ void case_send(struct pair *pair)
 		receive(pair->b.qp, round, piece(&pair->b, 0, BUFFER_SIZE));
 		wc = perform(&pair->a, &wr);
 		expect(!wc.status && wc.opcode == IB_WC_SEND);
-		expect_arrival(&pair->b, round, wr.num_sge * each, round % 2);
+		expect_arrival(&pair->b, round, wr.num_sge * each, imm);
 	}
 }
 
@@ -84,34 +85,85 @@ static void register_anew(struct end *end, u32 pages, int access)
 	register_pages(end, pages, end->mr->rkey, access);
 }
 
-static void write_and_read(struct end *a, struct end *b, u32 pages)
+/* Returns once the other end has heard of the write. */
+static void write_and_tell(struct pair *pair, size_t length)
 {
-	size_t length = pages * PAGE_SIZE;
+	struct ib_send_wr news = { .opcode = IB_WR_SEND };
+	bool imm = !(pair->lacks & LACKS_WRITE_IMM);
+	struct end *a = &pair->a, *b = &pair->b;
 	struct ib_wc wc;
+
+	receive(b->qp, 0, piece(b, 0, 0));
+	wc = rdma(a, imm ? IB_WR_RDMA_WRITE_WITH_IMM : IB_WR_RDMA_WRITE, length, b->mr->iova,
+		  b->mr->rkey);
+	expect(!wc.status && wc.opcode == IB_WC_RDMA_WRITE);
+	expect(imm || !perform(a, &news).status);
+	wc = next(b);
+	expect(!wc.status && wc.opcode == (imm ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV));
+	expect(!imm || (wc.wc_flags & IB_WC_WITH_IMM && wc.ex.imm_data == cpu_to_be32(length)));
+}
+
+/* A region has its buffer's pages in reverse. */
+static void expect_backwards(struct end *end, u32 pages)
+{
 	u32 i;
 
-	fill(a, 0, length, pages);
-	receive(b->qp, pages, piece(b, 0, 0));
-	wc = rdma(a, IB_WR_RDMA_WRITE_WITH_IMM, length, b->mr->iova, b->mr->rkey);
-	expect(!wc.status && wc.opcode == IB_WC_RDMA_WRITE);
-	wc = next(b);
-	expect(!wc.status && wc.opcode == IB_WC_RECV_RDMA_WITH_IMM);
-	expect(wc.wc_flags & IB_WC_WITH_IMM && wc.ex.imm_data == cpu_to_be32(length));
 	for (i = 0; i < pages; i++)
-		expect(holds(b, (pages - 1 - i) * PAGE_SIZE, PAGE_SIZE, pages + i * PAGE_SIZE));
+		expect(holds(end, (pages - 1 - i) * PAGE_SIZE, PAGE_SIZE, pages + i * PAGE_SIZE));
+}
+
+/* On iWARP the answer to a read is a write, which needs a region that allows one. */
+static void read_into_region(struct end *a, struct end *b, u32 pages)
+{
+	struct ib_sge sink = { .length = pages * PAGE_SIZE };
+	struct ib_rdma_wr wr = {
+		.wr = { .opcode = IB_WR_RDMA_READ, .sg_list = &sink, .num_sge = 1 },
+		.remote_addr = b->mr->iova,
+		.rkey = b->mr->rkey,
+	};
+	struct ib_wc wc;
+
+	register_anew(a, pages, ALL_ACCESS);
+	sink.addr = a->mr->iova;
+	sink.lkey = a->mr->lkey;
+	wc = perform(a, &wr.wr);
+	expect(!wc.status && wc.opcode == IB_WC_RDMA_READ);
+	expect_backwards(a, pages);
+	invalidate(a);
+}
+
+static void write_and_read(struct pair *pair, u32 pages)
+{
+	struct end *a = &pair->a, *b = &pair->b;
+	size_t length = pages * PAGE_SIZE;
+	struct ib_wc wc;
+
+	fill(a, 0, length, pages);
+	write_and_tell(pair, length);
+	expect_backwards(b, pages);
 
 	fill(a, 0, length, ~pages);
+	if (rdma_protocol_iwarp(a->id->device, a->id->port_num)) {
+		read_into_region(a, b, pages);
+		return;
+	}
 	wc = rdma(a, IB_WR_RDMA_READ, length, b->mr->iova, b->mr->rkey);
 	expect(!wc.status && wc.opcode == IB_WC_RDMA_READ);
 	expect(holds(a, 0, length, pages));
 }
 
 /* A refused write must leave the target alone. It also ends the connection. */
-static void expect_refusal(struct end *a, struct end *b, u32 rkey)
+static void expect_refusal(struct pair *pair, u32 rkey)
 {
+	struct end *a = &pair->a, *b = &pair->b;
+
 	fill(a, 0, PAGE_SIZE, 1);
 	fill(b, 0, BUFFER_SIZE, 99);
-	expect(rdma(a, IB_WR_RDMA_WRITE, PAGE_SIZE, b->mr->iova, rkey).status);
+	if (!rdma(a, IB_WR_RDMA_WRITE, PAGE_SIZE, b->mr->iova, rkey).status &&
+	    expect(pair->lacks & LACKS_VERDICTS)) {
+		receive(a->qp, 0, piece(a, 0, PAGE_SIZE));
+		expect(next(a).status == IB_WC_WR_FLUSH_ERR);
+	}
 	expect(holds(b, 0, BUFFER_SIZE, 99));
 }
 
@@ -122,10 +174,10 @@ void case_rdma(struct pair *pair)
 
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
 		register_anew(&pair->b, sizes[i], ALL_ACCESS);
-		write_and_read(&pair->a, &pair->b, sizes[i]);
+		write_and_read(pair, sizes[i]);
 		invalidate(&pair->b);
 	}
-	expect_refusal(&pair->a, &pair->b, pair->b.mr->rkey);
+	expect_refusal(pair, pair->b.mr->rkey);
 }
 
 static void read_and_invalidate(struct end *a, struct end *b)
@@ -164,19 +216,19 @@ void case_invalidate(struct pair *pair)
 	wc = next(b);
 	expect(!wc.status && wc.wc_flags & IB_WC_WITH_INVALIDATE);
 	expect(wc.ex.invalidate_rkey == b->mr->rkey);
-	expect_refusal(a, b, b->mr->rkey);
+	expect_refusal(pair, b->mr->rkey);
 }
 
 /* The key in the request counts, whatever the region's struct says. */
 void case_fresh_key(struct pair *pair)
 {
-	struct end *a = &pair->a, *b = &pair->b;
+	struct end *b = &pair->b;
 	u32 old = b->mr->rkey, fresh = ib_inc_rkey(old);
 
 	register_pages(b, 1, fresh, ALL_ACCESS);
 	ib_update_fast_reg_key(b->mr, fresh);
-	write_and_read(a, b, 1);
-	expect_refusal(a, b, old);
+	write_and_read(pair, 1);
+	expect_refusal(pair, old);
 }
 
 /* A page size that the device advertises either works or is refused. */

@@ -53,6 +53,8 @@ class Adapter:
     deaf_to_link: tuple[str, ...] = ()
     # Whether a short run leaves out the tests that would need other machines than the usual pair
     one_boot: bool = False
+    # The most requests that a test may ask a queue to hold
+    deepest_queue: int = 4096
     # The default of each model setting that a test may change
     settings: Mapping[str, str] = field(default_factory=dict)
     # By kernel series, the settings without which the in-tree driver cannot run
@@ -104,7 +106,8 @@ _MANA_SETTINGS = {
     "trace-data-path": "off", "command-timeout": "long",
 }
 
-_IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-data-path": "off"}
+_IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-data-path": "off",
+                   "fpdus": "whole"}
 
 _IRDMA_FEATURES = _set("ipv6 cm user-rc kernel-rc counters disassociate inline solicited "
                        "global-rkey query-qp parent registers")
@@ -114,10 +117,10 @@ _IRDMA_VIOLATIONS = {
 }
 
 
-def _irdma(name: str, features: str, software_peer: str, **settings: str) -> Adapter:
+def _irdma(name: str, features: str, software_peer: str, deepest_queue: int = 4096) -> Adapter:
     return Adapter(name, _IRDMA_FEATURES | _set(features),
                    in_tree_lacks=dict.fromkeys(ROTATION, _set()), software_peer=software_peer,
-                   one_boot=True, settings=_IRDMA_SETTINGS | settings,
+                   one_boot=True, deepest_queue=deepest_queue, settings=_IRDMA_SETTINGS,
                    in_tree_violations=_IRDMA_VIOLATIONS)
 
 
@@ -146,6 +149,6 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
     _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND}", "rxe"),
-    _irdma("e810-iwarp", "iwarp write-immediate", "siw", fpdus="whole"),
-    _irdma("x722", "iwarp", "siw", fpdus="whole"),
+    _irdma("e810-iwarp", "iwarp write-immediate", "siw"),
+    _irdma("x722", "iwarp", "siw", deepest_queue=512),
 )}

@@ -13,12 +13,14 @@ class Difference:
     # A regular expression for whole lines of the comparison
     pattern: str
     reason: str
-    # The kernel series on which it shows, and a feature of the devices on which it does
+    # The kernel series on which it shows, and the devices, unless those are all of the driver's
     series: str = "latest 6.12 6.1"
-    only: str = ""
+    devices: str = ""
 
 
 _BEFORE_7 = "6.12 6.1"
+_E810 = "e810-roce e810-iwarp"
+_INTEL_IWARP = "e810-iwarp x722"
 
 # Lines are "NAME: IN-TREE'S VALUE -> OURS", with None for what is absent.
 DROP_IN = {
@@ -38,13 +40,15 @@ DROP_IN = {
     "irdma": (
         Difference(r"aliases: .* -> i40iw( auxiliary:(ice.roce|ice.iwarp|i40e.iwarp)){3}",
                    "It does not drive the IPU."),
-        Difference(r"devinfo device_cap_flags(_ex)?: 0x0*221000 -> 0x0*201000"
+        Difference(r"devinfo device_cap_flags(_ex)?: 0x0*22[01]000 -> 0x0*20[01]000"
                    r"|devinfo device_cap_flags MEM_WINDOW:  -> None"
                    r'|rdma dev caps: \[(.*)"MEM_WINDOW", (.*)\] -> \[\2\3\]',
                    "There are no memory windows."),
         Difference(r"devinfo max_(qp|cq|mr|ah|mcast_grp|total_mcast_qp_attach): \d+ -> \d+",
                    "These follow max_qps."),
-        Difference(r"devinfo max_cqe: \d+ -> 524286", "No larger CQ can be made."),
+        Difference(r"devinfo max_cqe: \d+ -> (524286|1048572)", "No larger CQ can be made."),
+        Difference(r"devinfo max_mcast_qp_attach: 8 -> 0", "iWARP has no multicast.",
+                   devices=_INTEL_IWARP),
         Difference(r"devinfo port_lid: 1 -> 0|file infiniband/\w+/ports/1/lid: 0x1 -> 0x0",
                    "RoCE has no LIDs."),
         Difference(r"devinfo max_mw: \d+ -> 0", "There are no memory windows.", series=_BEFORE_7),
@@ -66,33 +70,42 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
                    "A kernel client's PD allows fast registration."),
     ),
     "irdma": (
-        Difference(r"command COMMIT_FPM .* qps=4096 .*"
-                   r"|command (CREATE|DESTROY)_(AEQ .* slots=12288|CEQ .* slots=8192)",
+        Difference(r"command COMMIT_FPM .* qps=(4096|1024) .*"
+                   r"|command (CREATE|DESTROY)_[AC]EQ .* slots=(2048|4096|8192|12288|16384)",
                    "The tables and event queues are sized for max_qps."),
+        Difference(r"command (CREATE|DESTROY)_CQ .* slots=(768|512)\b.*"
+                   r"|command CREATE_QP .* kind=2 .* rq_size=6 .* sq_size=6 .*",
+                   "The listen and exception queues have 256 entries.", devices=_INTEL_IWARP),
+        Difference(r"command REGISTER_MR .* length=284 .*",
+                   "The region of an MPA reply is as long as the longest.", devices=_INTEL_IWARP),
         Difference(r"register-write CEQ_CAUSE value=6148",
-                   "Removal turns off the first CEQ's interrupt too, as in-tree does for others."),
+                   "Removal turns off the first CEQ's interrupt too, as in-tree does for others.",
+                   devices=_E810),
         Difference(r"command (CREATE|MODIFY)_QP .* bind=0 .*", "There are no memory windows.",
                    series=_BEFORE_7),
-        Difference(r"command QUERY_FEATURES bytes=272", "It asks as 7.3 does.", series=_BEFORE_7),
+        Difference(r"command QUERY_FEATURES bytes=272", "It asks as 7.3 does.", series=_BEFORE_7,
+                   devices=_E810),
         Difference(r"command (CREATE|DESTROY)_CQ .* slots=(516|1284|2050)\b.*",
                    "A kernel CQ has the spare slots that 7.3 gives it.", series=_BEFORE_7),
     ),
 }
 
-# Fields that follow from where the kernel has put a process's pages, as {lines: fields}
+# Fields that follow from where the kernel has put a process's pages, or from which end of an
+# iWARP connection is the first to give it up, as {lines: fields}
 PLACEMENT = {
     "erdma": {r"CREATE_(CQ|QP) (?=.*private_db=1).*log_depth=(8|9|1\d)\b":
               r"(page_order|pages|level)"},
     "mana_ib": {r"CREATE_REGION .*length=(32768|65536|65552|131072|131088) ":
                 r"(page_order|count|pages)"},
-    "irdma": {r"_QP .*privileged=0": "listed", r"_CQ .*slots=4098 ": "(list_kind|listed)"},
+    "irdma": {r"_QP .*privileged=0": "listed", r"_CQ .*slots=4098 ": "(list_kind|listed)",
+              r"MODIFY_QP .* iwarp=1 .* state=[56] ": "(privileged|fast_reg|listed|ird_code)"},
 }
 
 
 def check(lines: Iterable[str], allowed: Collection[Difference], plan: Plan) -> None:
     """Every line must be allowed, and every allowance must still be needed."""
     patterns = [entry.pattern for entry in allowed if plan.series in entry.series.split()
-                and set(entry.only.split()) <= plan.adapter.features]
+                and plan.adapter.name in (entry.devices.split() or [plan.adapter.name])]
     lines = sorted(lines)
     complaints = [f"not allowed: {line}" for line in lines
                   if not any(re.fullmatch(pattern, line) for pattern in patterns)]

@@ -63,13 +63,13 @@ class Region(NamedTuple):
 class Puppet:
     """puppet.NAME(...) makes the call of that name, and raises OSError if it fails."""
 
-    def __init__(self, host: Host, uid: int = 0) -> None:
+    def __init__(self, host: Host, uid: int = 0, device: str = "") -> None:
         self.host = host
         self._output: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.job = host.start([self.executable()], stdin=True, stdout=self._output.put)
         if uid:
             self.setuid(uid)
-        self.pid, self.pd_handle = self.open(host.dev)
+        self.pid, self.pd_handle = self.open(device or host.dev)
 
     def executable(self) -> str:
         return program(*SOURCES)

@@ -34,6 +34,8 @@ def test_scattered_pages_behind_an_iommu(rig):
     source = other.puppet.region(length)
     other.puppet.fill(source.addr, length, 11)
     assert other.do(Op.WRITE, source, region) == SUCCESS
+    # On iWARP, only a read that follows shows that the bytes have been placed.
+    assert other.do(Op.READ, source, region, length=1) == SUCCESS
     assert own.puppet.matching(addr, length, 11) == length
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The E810: its memory and its limit, its parent's changes and resets, and its failures."""
+"""The E810 with RoCEv2: its memory and its limit, its parent's changes and resets, and its failures."""
 
 import contextlib
 import errno
@@ -26,7 +26,7 @@ HANDLE = "auxiliary/$(basename /sys/bus/auxiliary/devices/ice.roce.*)"
 
 
 def irdma(**wish):
-    return pytest.mark.rig(module="irdma", **wish)
+    return pytest.mark.rig(module="irdma", only="roce", **wish)
 
 
 CONNECTED = irdma(peer="ours")

@@ -17,8 +17,8 @@ from regions import MIB, probe
 from rigs import program
 from watching import becomes, objects
 
-IRDMA = pytest.mark.rig(module="irdma")
-EACH_PROVIDER = pytest.mark.rig(module="irdma", providers=True)
+IRDMA = pytest.mark.rig(module="irdma", only="roce")
+EACH_PROVIDER = pytest.mark.rig(module="irdma", only="roce", providers=True)
 
 RC, UD = 2, 4
 MAX_INLINE = 101
@@ -205,7 +205,7 @@ def test_dma_buf(rig):
     assert other.do(Op.READ, own.puppet.region(64), region) == REMOTE_ACCESS_ERROR
 
 
-@pytest.mark.rig(module="irdma", peer="ours")
+@pytest.mark.rig(module="irdma", only="roce", peer="ours")
 def test_multicast(rig):
     near, far = IrdmaPuppet(rig.host), IrdmaPuppet(rig.peer)
     sender, source = near.datagram_end(), near.region(500)

@@ -42,7 +42,9 @@ def test_devinfo(rig):
 
 @rigs(REFERENCE, OURS, *MIXED, ("in-tree", "software"), needs="cm")
 def test_rping(rig):
-    for client, server in both_ways(rig):
+    # The in-tree irdma refuses a request that does not ask for a ready-to-receive, as siw's.
+    one_way = rig.plan.wish.driver == "in-tree" and rig.peer.spec.device == "siw"
+    for client, server in both_ways(rig)[:1 if one_way else 2]:
         stock.rping(client, server)
 
 

@@ -2,7 +2,6 @@
 """Queues, events and counters, as a process sees them."""
 
 import errno
-import re
 import struct
 
 import pytest
@@ -92,8 +91,7 @@ def test_second_completion_vector(rig):
 @pytest.mark.parametrize("depth", [1, 128, 4096])
 def test_ring_sizes(rig, depth):
     """Rings of one page, a few and many are described to a device in different ways."""
-    most = re.search(r"max_qp_wr:\s+(\d+)", rig.host.run("ibv_devinfo -v -d $HCA_DEV").stdout)[1]
-    own, other = pair(rig, depth=min(depth, int(most)))
+    own, other = pair(rig, depth=min(depth, rig.adapter.deepest_queue))
     for _ in range(3):
         exchange(own, other)
         exchange(other, own)

@@ -25,7 +25,7 @@ def from_user_space(rig, features):
     other.puppet.disconnect(other.id)
     own.puppet.next_cm(Cm.DISCONNECTED)
 
-    exchange(*connect(*reversed(processes), depth=1024))
+    exchange(*connect(*reversed(processes), depth=min(1024, rig.adapter.deepest_queue)))
     processes[0].end()
     for process in processes:
         process.exit()

@@ -52,10 +52,10 @@ def test_the_ethernet_driver(kernel):
 
 @on_each_kernel
 def test_the_kernels_irdma_talks_to_siw(kernel):
+    """Its listener refuses siw, which asks for no ready-to-receive."""
     with Lab(HostSpec("x722", "in-tree", kernel, sanitize=True), HostSpec("siw")) as lab:
         host, peer = lab.hosts
         rping(host, peer)
-        rping(peer, host)
         host.unload_driver()
         assert host.model.command("objects")["objects"]["macs"] == []
     assert lab.new_problems() == []

@@ -35,6 +35,12 @@ static struct irdma_buffer *irdma_cq_take_ring(struct irdma_cq *cq, u64 address,
 
 	desc->entries = slots;
 	desc->ring = ring->pages.span;
+	/* Only a shadow area behind it can have got a ring of one page a list. */
+	if (ring->layout.cq_pages == 1)
+		desc->ring = (struct irdma_span) {
+			.layout = IRDMA_CONTIGUOUS,
+			.start = irdma_buffer_page(ring, 0),
+		};
 	return ring;
 }
 

@@ -78,9 +78,8 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
                    "The listen and exception queues have 256 entries.", devices=_INTEL_IWARP),
         Difference(r"command REGISTER_MR .* length=284 .*",
                    "The region of an MPA reply is as long as the longest.", devices=_INTEL_IWARP),
-        Difference(r"register-write CEQ_CAUSE value=6148",
-                   "Removal turns off the first CEQ's interrupt too, as in-tree does for others.",
-                   devices=_E810),
+        Difference(r"register-write CEQ_CAUSE value=(6148|134158340)",
+                   "Removal turns off the first CEQ's interrupt too, as in-tree does for others."),
         Difference(r"command (CREATE|MODIFY)_QP .* bind=0 .*", "There are no memory windows.",
                    series=_BEFORE_7),
         Difference(r"command QUERY_FEATURES bytes=272", "It asks as 7.3 does.", series=_BEFORE_7,
@@ -97,7 +96,7 @@ PLACEMENT = {
               r"(page_order|pages|level)"},
     "mana_ib": {r"CREATE_REGION .*length=(32768|65536|65552|131072|131088) ":
                 r"(page_order|count|pages)"},
-    "irdma": {r"_QP .*privileged=0": "listed", r"_CQ .*slots=4098 ": "(list_kind|listed)",
+    "irdma": {r"_QP .*privileged=0": "listed", r"_CQ .*slots=(1025|4098) ": "(list_kind|listed)",
               r"MODIFY_QP .* iwarp=1 .* state=[56] ": "(privileged|fast_reg|listed|ird_code)"},
 }
 

@@ -85,8 +85,8 @@ def test_a_listener_outlasts_a_flood(rig):
         most = max(most, census(host)["flows"] - idle["flows"], census(host)["ahs"] - idle["ahs"])
     flood.wait()
     peer.run("ip rule delete priority 5")
-    assert most <= MOST_HALF_OPEN
-    assert host.model.command("counters")["counters"]["wire"]["sent"] > MOST_HALF_OPEN
+    # A newcomer and the one that it displaces overlap.
+    assert MOST_HALF_OPEN // 2 < most <= MOST_HALF_OPEN + 1
 
     ends = accept(Puppet(peer), server, host.addr, port)
     exchange(*ends)

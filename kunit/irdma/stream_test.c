@@ -327,7 +327,9 @@ static void through_the_exception_queue(struct kunit *test)
 	peer->seq = start + STREAM_BYTES;
 	irdma_net_send(test, peer, IRDMA_EXCEPTION_QPN, IRDMA_ACK, "\0\0junk!!", 8);
 	hca_expect_hex(test, &irdma_fake.last[IRDMA_CMD_FLUSH], sizeof(union irdma_cmd),
-		       "00000000 00000000 05050100 00000000 00000000 00000000 03000000 22000088");
+		       "00000000 00000000 05050100 00000000 00000000 00000000 ........ 22000088");
+	KUNIT_EXPECT_EQ(test, (u32)le64_to_cpu(irdma_fake.last[IRDMA_CMD_FLUSH].words[3]),
+			peer->end->ibqp->qp_num);
 }
 
 static void buffers_follow_the_mtu(struct kunit *test)

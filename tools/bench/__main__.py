@@ -16,7 +16,8 @@ from . import indirect, memory, table
 from .client import CASES, Client
 from .table import Figures, Row
 
-_MODELLED = [name for name, device in DEVICES.items() if device.model]
+# The meter follows one CPU.
+_MODELLED = [name for name, device in DEVICES.items() if device.model and device.min_cpus == 1]
 # The devices whose in-tree driver has no RC for kernel clients
 _ON_DATAGRAMS = ("mana",)
 # The drivers that set memory aside for all the objects that they offer

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The E810 with RoCEv2: its memory and its limit, its parent's changes and resets, and its failures."""
+"""The E810 with RoCEv2: its memory and its limit, its parent's changes, and its failures."""
 
 import contextlib
 import errno

@@ -493,6 +493,7 @@ bool cmd_device_counters(struct command *cmd);
 
 /* qp.c */
 struct wq *qp_find_wq(u32 id, bool is_sq, struct qp **qp);
+bool qp_can_send(const struct qp *qp);
 bool qp_stopped(const struct qp *qp);
 void qp_check_mapped(const struct qp *qp);
 void qp_close(struct qp *qp);

@@ -238,7 +238,8 @@ bool cmd_modify_qp(struct command *cmd)
 	trace_id(cmd->record, "qpn", qp->qpn);
 	to = mask & STATE ? FIELD(cmd, "state", req->state) : qp->state;
 	attr = *roce_qp_attr(qp->transport);
-	if (!may_move(qp, to, mask) || !take_attributes(cmd, mask, &attr))
+	if (!may_move(qp, to, mask) || !take_attributes(cmd, mask, &attr) ||
+	    (mask & SQ_PSN && !qp_can_send(qp)))
 		return false;
 	/* No violation: the driver may not have heard of the failure yet. */
 	if (qp_stopped(qp) && to != ROCE_QP_RESET && to != ROCE_QP_ERROR)

@@ -91,11 +91,17 @@ static bool limits_fit(struct command *cmd, const struct mana_hw_qp_limits *limi
 				MANA_HW_MAX_RECV_SGE);
 }
 
-/* The engine keeps its own copy of what it may have to send again, so only this is read of it. */
-static bool has_rollback(const struct pages *pages)
+/*
+ * The engine keeps its own copy of what it may have to send again, so only this is read
+ * of it. The provider of rdma-core 65 writes it after the QP has been created.
+ */
+bool qp_can_send(const struct qp *qp)
 {
+	const struct pages *pages = &qp->wq[MANA_HW_RC_SQ].ring.pages;
 	struct mana_hw_rollback trailer;
 
+	if (qp->type != ROCE_QP_RC || qp->sqe_size)
+		return true;
 	if (!dma_read(ring_address(pages, pages->length - sizeof(trailer)), &trailer,
 		      sizeof(trailer), "an SQ's trailer"))
 		return false;
@@ -121,8 +127,7 @@ static bool find_ring(struct command *cmd, struct plan *plan, enum mana_hw_rc_qu
 			return refuse("queue-layout", "two queues of a QP in one region");
 	plan->regions[queue] = region;
 	return ring_fits(&region->pages, role->name, trailer ? sizeof(struct mana_hw_rollback) : 0,
-			 role->is_sq ? MAX_SQ_SIZE : MAX_RQ_SIZE) &&
-	       (!trailer || has_rollback(&region->pages));
+			 role->is_sq ? MAX_SQ_SIZE : MAX_RQ_SIZE);
 }
 
 static void open_queue(struct qp *qp, const struct plan *plan, enum mana_hw_rc_queue queue)

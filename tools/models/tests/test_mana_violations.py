@@ -47,6 +47,13 @@ def without(d, setting):
     return d
 
 
+def start_without_a_trailer(d):
+    qp = d.create_qp(qp=changed(Qp(d, "rc", d.create_cq(), d.page),
+                                sq=Wq(d, extra=16, page=d.page)))
+    for state, mask in zip((hw.INIT, hw.RTR, hw.RTS), hw.MASKS["rc"]):
+        d.move(qp, state, mask)
+
+
 def changed(thing, **values):
     vars(thing).update(values)
     return thing
@@ -134,8 +141,7 @@ refused("mr-layout", "8 bytes at 1 of 8")(
 refused("queue-layout", "12288 bytes")(lambda d: d.create_cq(cq=Cq(d, 3 * PAGE, page=d.page)))
 refused("queue-layout", "an SQ of 4096")(
     lambda d: d.create_qp(qp=Qp(d, "uc", d.create_cq(), d.page)))
-refused("queue-layout", "trailer")(lambda d: d.create_qp(
-    qp=changed(Qp(d, "rc", d.create_cq(), d.page), sq=Wq(d, extra=16, page=d.page))))
+refused("queue-layout", "trailer")(start_without_a_trailer)
 refused("dma-unmapped", "an MR's page")(lambda d: d.register(PAGE, 1))
 refused("qp-state", "from state 0 to 3")(lambda d: d.move(d.create_qp(), hw.RTS, 0x12e01))
 refused("qp-state", "mask 0x31")(lambda d: d.move(d.create_qp(), hw.INIT, 0x31))

@@ -127,7 +127,10 @@ class Rig:
 
     def stop(self) -> list[str]:
         self.lab.stop()
-        return [problem for problem in self.lab.new_problems() if not self._known(problem)]
+        # A kernel that a test has crashed on purpose goes on complaining.
+        late = self._expected if self.wrecked else []
+        return [problem for problem in self.lab.new_problems() if not self._known(problem)
+                and not any(re.search(pattern, problem) for pattern in late)]
 
     def evidence(self) -> str:
         """The end of each log, as far as it belongs to this test."""

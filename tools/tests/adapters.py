@@ -68,7 +68,9 @@ class Adapter:
 
     @property
     def short_run_kernel(self) -> str:
-        turn = list(ADAPTERS).index(self.name) % len(ROTATION)
+        """Devices with a parent share their driver's kernel, which saves building it again."""
+        first = next(name for name, other in ADAPTERS.items() if other.module == self.module)
+        turn = list(ADAPTERS).index(first if self.one_boot else self.name) % len(ROTATION)
         return next(name for name in ROTATION[turn:] + ROTATION if name in self.kernels)
 
     def why_not(self, driver: str, series: str, needs: frozenset[str]) -> str | None:

@@ -30,6 +30,9 @@ def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> N
 
 def perftest(client: Host, server: Host, tool: str, options: str = "") -> None:
     port = next(PORTS)
+    if "_lat" in tool and "read" not in tool and "x722" in (client.spec.device, server.spec.device):
+        # perftest does not know this chip, and would ask for more inline data than it has.
+        options += " -I 48"
     command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
     job = server.serve(command, cm_port=port)
     output = client.run(f"{command} {server.addr}").stdout

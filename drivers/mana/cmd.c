@@ -474,7 +474,12 @@ int mana_ib_cmd_create_adapter(struct mana_ib_dev *dev, u32 eq_id)
 
 int mana_ib_cmd_destroy_adapter(struct mana_ib_dev *dev)
 {
-	return mana_ib_destroy(dev, MANA_HW_CMD_DESTROY_ADAPTER, dev->adapter);
+	int err = mana_ib_destroy(dev, MANA_HW_CMD_DESTROY_ADAPTER, dev->adapter);
+
+	/* An adapter that stays keeps its EQ. */
+	if (err)
+		mana_ib_fail(dev, MANA_HW_CMD_DESTROY_ADAPTER, err);
+	return err;
 }
 
 static enum mana_hw_ip_type mana_ib_ip_type(const union ib_gid *gid)

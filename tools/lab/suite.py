@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """make test: every stage in turn, whatever became of the last, and one total."""
 
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -71,9 +70,8 @@ def _fuzzers() -> Tally:
 
 
 def _devices(with_parent: bool) -> list[str]:
-    """Of the devices that the guest tests know, those with an Ethernet driver or without."""
-    tested = runpy.run_path(str(paths.SOURCE / "tools/tests/adapters.py"))["ADAPTERS"]
-    return [f"--device={name}" for name in tested if bool(DEVICES[name].parent) == with_parent]
+    return [f"--device={name}" for name, device in DEVICES.items()
+            if device.model and bool(device.parent) == with_parent]
 
 
 def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:

@@ -205,7 +205,13 @@ def both(rig) -> list[Puppet]:
 
 def connect(client: Puppet, server: Puppet, **options: int) -> tuple[End, End]:
     """Connect two puppets through rdma_cm. They may be on one host."""
-    active = client.dial(server.host.addr, server.listener(), **options)
+    return connect_to(client, server, server.host.addr, server.listener(), **options)
+
+
+def connect_to(client: Puppet, server: Puppet, addr: str, port: int,
+               **options: int) -> tuple[End, End]:
+    """The same, for a server that is listening already."""
+    active = client.dial(addr, port, **options)
     passive = server.end(server.next_cm(Cm.CONNECT_REQUEST).id, **options)
     server.accept(passive.id)
     client.next_cm(Cm.ESTABLISHED)

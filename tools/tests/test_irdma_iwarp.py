@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import stock
-from puppet import Cm, Puppet, connect, exchange, pair
+from puppet import Cm, Puppet, connect, connect_to, exchange, pair
 from rigs import HERE
 from test_irdma import resets
 from watching import becomes, census, eventually
@@ -17,15 +17,6 @@ MOST_HALF_OPEN = 512
 
 def iwarp(**wish):
     return pytest.mark.rig(module="irdma", only="iwarp", **wish)
-
-
-def accept(client, server, address, port):
-    active = client.dial(address, port)
-    passive = server.end(server.next_cm(Cm.CONNECT_REQUEST).id)
-    server.accept(passive.id)
-    client.next_cm(Cm.ESTABLISHED)
-    server.next_cm(Cm.ESTABLISHED)
-    return active, passive
 
 
 @iwarp(peer="ours")
@@ -49,7 +40,7 @@ def test_a_connection_inside_a_vlan(rig):
         host.run("ip link add link $HCA_NETDEV name tagged up type vlan id 5"
                  f" && ip address add 198.51.100.{number}/24 dev tagged")
     client, server = Puppet(rig.host), Puppet(rig.peer)
-    ends = accept(client, server, "198.51.100.2", server.listener("198.51.100.2"))
+    ends = connect_to(client, server, "198.51.100.2", server.listener("198.51.100.2"))
     exchange(*ends)
     exchange(*reversed(ends))
     for process in client, server:
@@ -88,7 +79,7 @@ def test_a_listener_outlasts_a_flood(rig):
     # A newcomer and the one that it displaces overlap.
     assert MOST_HALF_OPEN // 2 < most <= MOST_HALF_OPEN + 1
 
-    ends = accept(Puppet(peer), server, host.addr, port)
+    ends = connect_to(Puppet(peer), server, host.addr, port)
     exchange(*ends)
     for end in ends:
         end.puppet.exit()
@@ -112,7 +103,7 @@ def test_wireshark_finds_no_bad_crc(rig):
 def test_two_adapters_in_one_guest(rig):
     host = rig.host
     near, far = Puppet(host), Puppet(host, device=host.env["HCA_PEER_DEV"])
-    ends = accept(near, far, host.env["HCA_PEER"], far.listener(host.env["HCA_PEER"]))
+    ends = connect_to(near, far, host.env["HCA_PEER"], far.listener(host.env["HCA_PEER"]))
     exchange(*ends, 20000)
     exchange(*reversed(ends), 20000)
     for model in host.model, host.second_model:

@@ -115,7 +115,7 @@
 #define HFI2_EGRESS_PACKETS		GENMASK_ULL(13, 0)
 #define HFI2_EGRESS_HALTED		BIT_ULL(16)
 
-/* The word that returns credits. Its address is a multiple of 64. */
+/* The word that returns credits: number (context % 8) of the line at the given address. */
 #define HFI2_CREDIT_ALIGN		64
 #define HFI2_CREDIT_COUNT		GENMASK_ULL(10, 0)	/* blocks freed; it wraps */
 #define HFI2_CREDIT_HALTED		BIT_ULL(11)
@@ -254,7 +254,7 @@ enum hfi2_ahg_mode {
 #define HFI2_BUFFER_BYTES(code)		(2048U << (code))
 #define HFI2_EAGER_ALIGN		64
 
-/* The flags in the last 8 bytes of a header queue entry. */
+/* The flags in the last 8 bytes of a header queue entry. The header ends where they start. */
 #define HFI2_RHF_BYTES			8
 #define HFI2_RHF_DWORDS			GENMASK_ULL(11, 0)	/* of the packet, with its ICRC */
 #define HFI2_RHF_TYPE			GENMASK_ULL(14, 12)

@@ -305,7 +305,7 @@ struct wfr_firmware {
 #define WFR_8051_RESET_CPU		BIT_ULL(0)
 #define WFR_8051_RESET_ALL		GENMASK_ULL(4, 0)
 #define WFR_8051_MODE			0x602070
-#define WFR_8051_INFO			0x6020d8	/* valid while WFR_8051_ERR_INFO is set */
+#define WFR_8051_INFO			0x6020d8	/* read it once for each WFR_8051_ERR_INFO */
 #define WFR_8051_MESSAGES		GENMASK_ULL(15, 0)
 #define WFR_8051_FAILURES		GENMASK_ULL(47, 16)
 #define WFR_8051_ERR_STATUS		0x6020e0
@@ -386,7 +386,7 @@ enum wfr_command {
 #define WFR_CFG_CABLE			0x03
 #define WFR_CFG_TX			0x06
 #define WFR_TX_LANES			GENMASK(7, 0)
-#define WFR_TX_RATE			GENMASK(31, 24)	/* 0: 12.5 Gb/s a lane, 1: 25 */
+#define WFR_TX_RATE			GENMASK(31, 24)	/* 1: 12.5 Gb/s a lane, 2: 25, 3: both */
 #define WFR_CFG_LOCAL_PHY		0x07
 #define WFR_PHY_POWER			GENMASK(3, 0)
 #define WFR_PHY_UPDATES			BIT(4)
@@ -481,7 +481,7 @@ enum wfr_command {
 
 #define WFR_ARRAY(n)			(0x1200000 + 8 * (n))
 #define WFR_ARRAY_PAGE			GENMASK_ULL(35, 0)
-#define WFR_ARRAY_SIZE			GENMASK_ULL(39, 36)	/* 0: no buffer */
+#define WFR_ARRAY_SIZE			GENMASK_ULL(39, 36)	/* eager entries leave it 0 */
 
 #define WFR_RHF_EAGER_INDEX		GENMASK_ULL(26, 16)
 #define WFR_RHF_SC4			BIT_ULL(27)
@@ -565,7 +565,7 @@ enum wfr_command {
 
 /* From WFR_SC_CHECKS or WFR_SDMA_CHECKS. */
 #define WFR_CHECK_ENABLE		0x00
-#define WFR_CHECK_VLS			0x08	/* a bit for each VL that is allowed */
+#define WFR_CHECK_VLS			0x08	/* a bit for each VL that is forbidden */
 #define WFR_CHECK_JOB_KEY		0x10
 #define WFR_CHECK_PKEY			0x18
 #define WFR_CHECK_SLID			0x20

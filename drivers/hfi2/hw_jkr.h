@@ -73,8 +73,8 @@
 #define JKR_INT_CSR_ERR			1334
 
 /*
- * Receive, by port. The firmware takes every packet of VL15, and so keeps
- * JKR_REG_RCV_VL15 to itself, as it does the P_Keys.
+ * Receive, by port. The firmware keeps the P_Keys and JKR_REG_RCV_VL15 to itself.
+ * It gets every packet of VL15 that no RSM rule steers to the host.
  */
 #define JKR_PORT_STRIDE			0x10000
 #define JKR_INGRESS(port, offset)	(0x1020000 + JKR_PORT_STRIDE * (port) + (offset))
@@ -90,7 +90,19 @@
 #define JKR_REG_RCV_COUNTER32(port, n)	JKR_INGRESS(port, 0x400 + 8 * (n))
 #define JKR_REG_RCV_COUNTER64(port, n)	JKR_INGRESS(port, 0x500 + 8 * (n))
 #define JKR_REG_RCV_PKEY(port, word)	JKR_INGRESS(port, 0x8000 + 8 * (word))
-#define JKR_REG_RSM_CONFIG(rule)	(0x1000600 + 8 * (rule))	/* not 0: the firmware's */
+
+/* Receive side mapping. A rule that is not 0 when the host starts is the firmware's. */
+#define JKR_REG_RSM_CONFIG(rule)	(0x1000600 + 8 * (rule))
+#define JKR_REG_RSM_SELECT(rule)	(0x1000700 + 8 * (rule))
+#define JKR_REG_RSM_MATCH(rule)		(0x1000800 + 8 * (rule))
+#define JKR_REG_RSM_MAP(word)		(0x1000900 + 8 * (word))
+#define JKR_RSM_CFG_ENABLE(rule)	BIT_ULL((rule) % 4)
+#define JKR_RSM_CFG_PORTS		GENMASK_ULL(43, 40)	/* a bit for each */
+
+/* Where rules find the fields by which a subnet manager's responses and traps are told. */
+#define JKR_RSM_VL			60
+#define JKR_RSM_MAD_METHOD		192
+#define JKR_RSM_MAD_RESPONSE		199
 
 /* Receive, by port and context. A context hears only the ports that enable it here. */
 #define JKR_REG_RCV_PKT_CTRL(port, ctxt)	JKR_INGRESS(port, 0x2000 + 8 * (ctxt))
@@ -412,7 +424,7 @@ struct cport_trap {
  * for that very answer. The host learns from it, fills in the node description
  * and the system image GUID, and returns all of it as a GetResp.
  *
- * CPORT_UMAD_9B brings a packet of VL15 that is for a manager on the host.
+ * CPORT_UMAD_9B brings a request that is for a manager on the host, such as SMInfo.
  */
 #define CPORT_MAD_OFFSET		28
 #define CPORT_MAD_SOURCE_QP_OFFSET	24	/* a big-endian 32-bit word */

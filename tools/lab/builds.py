@@ -79,21 +79,22 @@ def our_modules(target: Kernel, device: Device) -> tuple[Path, ...]:
 
 def in_tree_modules(target: Kernel, device: Device) -> tuple[Path, ...]:
     """Build the kernel's own driver, unmodified, if this kernel does not come with it."""
+    name = device.module_of("in-tree")
+    if series(target.name) in device.in_tree_lacking:
+        raise LabError(f"Linux {target.name} has no in-tree "
+                       + (f"driver for {device.name}" if device.in_tree_name else name))
     if (target.modules / "kernel" / device.folder).exists():
         return ()
-    if target.name == "debug" and device.module in debug_kernel.DEFERRED:
-        return debug_kernel.deferred_modules(target, device.module)
-    if target.name in device.in_tree_lacking:
-        raise LabError(f"Linux {target.name} has no in-tree {device.module}")
+    if target.name == "debug" and name in debug_kernel.DEFERRED:
+        return debug_kernel.deferred_modules(target, name)
 
     def build(folder: Path) -> None:
         kernels.extract(series(target.name), folder, device.folder)
-        step(f"building the in-tree {device.module} for {target.release}",
+        step(f"building the in-tree {name} for {target.release}",
              ["make", f"-j{jobs()}", "-C", target.headers, f"M={folder / device.folder}",
               f"{device.config}=m", "modules"])
 
-    what = f"the in-tree {device.module}"
-    folder = store.entry(target.image.parent / "in-tree" / device.module, what, build)
+    folder = store.entry(target.image.parent / "in-tree" / name, f"the in-tree {name}", build)
     return tuple(folder.rglob("*.ko"))
 
 

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import builds, control, firmware, kernel_log, modules, packages, paths, qemu, rdma_core
+from . import (builds, control, fabric, firmware, kernel_log, modules, packages, paths, qemu,
+               rdma_core)
 from .channel import COMMAND_SECONDS, Channel, Job, Result, Sink
 from .errors import LabError, TimeLimit
-from .layout import NETDEV, SECOND_NETDEV, Layout, in_guest
+from .layout import IPOIB_NETDEV, NETDEV, SECOND_NETDEV, Layout, in_guest
 from .model import Model
 from .spec import DRIVERS, NO_DRIVER, HostSpec, one_of
 from .steps import step
@@ -39,9 +40,9 @@ class Host:
         self.name = layout.name
         self.driver = spec.driver
         self.kernel = builds.kernel(spec.kernel, spec.hardware.parent)
+        self.netdev = IPOIB_NETDEV if spec.hardware.managed else NETDEV
         self.env = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
-                    "USER": "root", "LANG": "C.UTF-8", **layout.environment()}
-        self.netdev = NETDEV
+                    "USER": "root", "LANG": "C.UTF-8", **layout.environment(self.netdev)}
         self.addr, self.addr6 = self.env["HCA_ADDR"], self.env["HCA_ADDR6"]
         self.layout = layout
         self._second = second
@@ -56,6 +57,11 @@ class Host:
         self._qmp: control.Qmp | None = None
         self._children: list[Child] = []
         self._splats_from = 0
+        # The hosts on this one's Omni-Path link, itself too. The last runs the subnet manager.
+        self.subnet: Sequence[Host] = ()
+        self._loaded = False
+        if spec.hardware.managed:
+            fabric.configuration()
         if spec.hardware.model:
             builds.model(spec.hardware.model[0], spec.sanitize)
         if spec.disk and not spec.disk.exists():
@@ -66,6 +72,11 @@ class Host:
     def dev(self) -> str:
         """The name of the RDMA device."""
         return self.env["HCA_DEV"]
+
+    @property
+    def module(self) -> str:
+        """The name of the driver's module."""
+        return self.spec.hardware.module_of(self.driver)
 
     @property
     def model(self) -> Model:
@@ -149,11 +160,21 @@ class Host:
 
     def load_driver(self) -> None:
         """Load what modprobe finds for the device, and wait for the port."""
-        self._setup("load", self.spec.hardware.module, self.spec.hardware.link_type)
+        self._load()
         self.wait_for_port()
 
+    def _load(self) -> None:
+        if self.subnet:
+            self._setup("load_hfi", self.module)
+        else:
+            self._setup("load", self.module, self.spec.hardware.link_type)
+        self._loaded = True
+
     def unload_driver(self) -> None:
-        self._setup("unload", self.spec.hardware.module, self.spec.hardware.link_type)
+        if self in self.subnet[-1:]:
+            self.stop_manager()
+        self._setup("unload", self.module, self.spec.hardware.link_type)
+        self._loaded = False
 
     def reload_parent(self) -> None:
         """Reload the adapter's Ethernet driver, which resets the device, and then the driver."""
@@ -168,7 +189,7 @@ class Host:
     def _load_parents(self) -> None:
         # Interfaces are numbered in the order in which their drivers load.
         for device, netdev in zip(self.spec.adapters, (NETDEV, SECOND_NETDEV)):
-            if files := firmware.folder(device.parent):
+            if files := firmware.folder(device):
                 self._setup("firmware", in_guest(files))
             if device.parent:
                 self._setup("parent", device.parent, netdev, *device.parent_settings)
@@ -182,11 +203,37 @@ class Host:
     def wait_for_port(self) -> None:
         """Wait for an active port, and note its device's name."""
         pattern = self.spec.hardware.rdma_name
-        if self._second:
+        if self.subnet:
+            self._wait_for_subnet()
+        elif self._second:
             self.env["HCA_DEV"] = self._setup("port", pattern, NETDEV)
             self.env["HCA_PEER_DEV"] = self._setup("port", pattern, SECOND_NETDEV)
         else:
             self.env["HCA_DEV"] = self._setup("port", pattern)
+
+    def _wait_for_subnet(self) -> None:
+        """A link trains only with a driver at each end, and then both ports need the manager."""
+        if not all(host._loaded for host in self.subnet):
+            return
+        states = [host._setup("trained") for host in self.subnet]
+        manager = self.subnet[-1]
+        manager._setup("manager", "keep" if set(states) == {"ACTIVE"} else "restart")
+        try:
+            for host in self.subnet:
+                host.env["HCA_DEV"] = host._setup("managed_port")
+            for host in self.subnet:
+                host._setup("ipoib")
+        except LabError as error:
+            log = manager.run(["cat", fabric.LOG], check=False).stdout
+            manager.layout.log("opa-fm.log").write_text(log)
+            raise type(error)(f"{error}; see also {manager.name}-opa-fm.log") from None
+
+    def stop_manager(self) -> None:
+        """End the subnet manager, which keeps its device open. wait_for_port() starts another.
+
+        The ports stay active, but no path can be looked up and no group joined.
+        """
+        self.subnet[-1]._setup("stop_manager")
 
     # The kernel
 
@@ -218,7 +265,9 @@ class Host:
 
     def set_link(self, up: bool) -> None:
         """Give the network interface its carrier, or take it away."""
-        if self.spec.hardware.parent:
+        if self.subnet:
+            self.model.command("link", up=up)
+        elif self.spec.hardware.parent:
             self.model.command("link", up=up)
             self.model.command("event", type="link-up" if up else "link-down")
         else:
@@ -258,7 +307,10 @@ class Host:
         self._watch.until(socket.exists, START_SECONDS, f"{name} did not start")
 
     def bring_up(self) -> None:
-        """Wait for the boot, then set up the guest as far as an active port."""
+        """Wait for the boot, then set up the guest as far as an active port.
+
+        On Omni-Path that takes both hosts, and so a call of wait_for_port() afterwards.
+        """
         self._watch.until(lambda: self._agent.ready, _BOOT_SECONDS, f"{self.name} did not boot")
         self._setup("system", self.name, str(paths.checkout()))
         for kernel in (self.kernel, *self._more_kernels):
@@ -269,10 +321,15 @@ class Host:
         if self._rdma_core:
             self._setup("rdma_core", in_guest(self._rdma_core))
         self._load_parents()
-        self.restore_network()
+        if self.subnet:
+            self._setup("omni_path", in_guest(fabric.tools()), in_guest(fabric.configuration()))
+        else:
+            self.restore_network()
         if self.driver != NO_DRIVER:
             self._setup("driver", self.kernel.release, in_guest(self._index))
-            self.load_driver()
+            self._load()
+            if not self.subnet:
+                self.wait_for_port()
 
     def _setup(self, name: str, *arguments: str) -> str:
         job = self._agent.start(f"the setup step {name!r}", [_SETUP, name, *arguments], self.env,

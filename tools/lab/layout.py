@@ -9,6 +9,7 @@ from pathlib import Path
 
 NETDEV = "eth0"
 SECOND_NETDEV = "eth1"
+IPOIB_NETDEV = "ib0"
 
 
 def in_guest(path: Path) -> str:
@@ -40,9 +41,9 @@ class Layout:
     def log(self, name: str) -> Path:
         return self.logs / f"{self.name}-{name}"
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, netdev: str) -> dict[str, str]:
         """The addresses, from the ranges that are set aside for documentation."""
         peer = 3 - self.number
-        return {"HCA_NETDEV": NETDEV,
+        return {"HCA_NETDEV": netdev,
                 "HCA_ADDR": f"192.0.2.{self.number}", "HCA_PEER": f"192.0.2.{peer}",
                 "HCA_ADDR6": f"2001:db8::{self.number}", "HCA_PEER6": f"2001:db8::{peer}"}

@@ -25,7 +25,7 @@ class Model:
             "--vfio", layout.socket("vfio"),
             "--wire-listen" if layout.listens else "--wire-connect", layout.wire,
             "--control", layout.socket("control")]
-        if not device.parent:
+        if device.beside_nic:
             argv += ["--nic", layout.socket("nic")]
         if spec.trace:
             argv += ["--trace", layout.log("trace.jsonl")]

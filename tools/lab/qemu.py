@@ -83,7 +83,7 @@ def _adapter(layout: Layout, second: bool = False) -> list[str]:
 
 
 def _network(spec: HostSpec, layout: Layout) -> list[str]:
-    options = [] if spec.hardware.parent else _virtio_nic(spec, layout)
+    options = _virtio_nic(spec, layout) if spec.hardware.beside_nic else []
     if spec.hardware.model:
         options += _adapter(layout)
     elif layout.pcap:

@@ -14,9 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import builds, packages, paths
+from .devices import UNATTENDED
 from .errors import LabError
 from .host import Host
 from .layout import Layout, in_guest
+from .model import Model
 from .spec import HostSpec
 from .watch import Watch
 
@@ -43,6 +45,8 @@ class Lab:
             raise LabError("a lab has one host or two")
         if len(specs) > 1 and any(spec.second for spec in specs):
             raise LabError("a host with two adapters has both ends of the wire, and so no peer")
+        if len({spec.hardware.managed for spec in specs}) > 1:
+            raise LabError(f"no cable joins {specs[0].device} and {specs[1].device}")
         packages.require("build", "guest")
         self._folder = builds.scratch()
         self._watch = Watch()
@@ -60,6 +64,10 @@ class Lab:
                        pcap=pcap if i == listener else None) for i in range(2)]
         self.hosts = tuple(Host(spec, layout, self._watch, ends[1] if spec.second else None)
                            for spec, layout in zip(specs, ends))
+        self._far_end = ends[1]
+        self._neighbour: Model | None = None
+        for host in self.hosts:
+            host.subnet = self.hosts if host.spec.hardware.managed else ()
 
     def _subfolder(self, name: str) -> Path:
         (self._folder / name).mkdir()
@@ -74,8 +82,13 @@ class Lab:
             try:
                 for host in sorted(self.hosts, key=lambda host: not host.layout.listens):
                     host.power_on()
+                first = self.hosts[0]
+                if len(first.subnet) == 1:
+                    self._neighbour = Model(first.spec, UNATTENDED, self._far_end, self._watch)
                 for _ in pool.map(Host.bring_up, self.hosts):
                     pass
+                if first.subnet:
+                    first.wait_for_port()
             except BaseException:
                 self.stop()
                 raise
@@ -100,6 +113,8 @@ class Lab:
         self._watch.abandon()
         for host in self.hosts:
             self._late_problems += host.power_off()
+        if self._neighbour and (complaint := self._neighbour.stop()):
+            self._late_problems.append(complaint)
         for child in self._watch.children:
             child.stop()
         self._late_problems += [problem for host in self.hosts for problem in host.new_problems()]

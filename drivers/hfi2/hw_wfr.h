@@ -481,7 +481,7 @@ enum wfr_command {
 
 #define WFR_ARRAY(n)			(0x1200000 + 8 * (n))
 #define WFR_ARRAY_PAGE			GENMASK_ULL(35, 0)
-#define WFR_ARRAY_SIZE			GENMASK_ULL(39, 36)	/* eager entries leave it 0 */
+#define WFR_ARRAY_SIZE			GENMASK_ULL(39, 36)	/* 0: no buffer */
 
 #define WFR_RHF_EAGER_INDEX		GENMASK_ULL(26, 16)
 #define WFR_RHF_SC4			BIT_ULL(27)

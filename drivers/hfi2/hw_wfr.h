@@ -132,6 +132,8 @@
 #define WFR_QSFP_RESET_N		BIT_ULL(2)
 #define WFR_QSFP_INT_N			BIT_ULL(3)
 #define WFR_QSFP_PRESENT_N		BIT_ULL(4)
+#define WFR_QSFP_PINS			GENMASK_ULL(4, 0)
+#define WFR_CABLE_BYTES			256	/* of a module's first page */
 
 #define WFR_EPROM_CTRL			0x400300
 #define WFR_EPROM_RESET			BIT_ULL(2)
@@ -147,6 +149,57 @@
 #define WFR_EPROM_PAGE			256
 #define WFR_EPROM_BOARD			0x20000	/* the board's data */
 #define WFR_EPROM_BOARD_BYTES		4096
+#define WFR_EPROM_SEGMENT		0x20000
+
+/* Later EPROMs end their first segment with a directory of files, and then this. */
+struct wfr_eprom_footer {
+	__le32 rom_bytes;		/* of the option ROM that starts each segment */
+	__le16 files;
+	__le16 version;
+	__le32 magic;
+};
+
+struct wfr_eprom_file {
+	__le32 type;
+	__le32 address;
+	__le32 bytes;
+};
+
+#define WFR_EPROM_MAGIC			0x6d727065
+#define WFR_EPROM_FILE_BOARD		2
+
+/* The board's data is the magic, its length in words, and records. */
+#define WFR_BOARD_MAGIC			0x3d4f5041
+#define WFR_BOARD_FORMAT4_WORDS		132
+#define WFR_RECORD_INDEX		GENMASK(5, 0)	/* 0: the places of the table's fields */
+#define WFR_RECORD_WORDS		GENMASK(27, 16)
+#define WFR_RECORD_TABLE		GENMASK(31, 28)
+#define WFR_PLACE_FIRST_BIT		GENMASK(14, 0)
+#define WFR_PLACE_BITS			GENMASK(31, 16)
+#define WFR_TABLE_SYSTEM		1
+#define WFR_SYSTEM_FORMAT		6
+#define WFR_SYSTEM_CABLE_LOSS		11
+#define WFR_TABLE_PORT			2
+#define WFR_PORT_TABLE_WORDS		4	/* for each unit */
+#define WFR_PORT_FIELD_TYPE		1
+#define WFR_PORT_FIELD_LOCAL_LOSS	3
+#define WFR_PORT_FIELD_REMOTE_LOSS	13
+
+enum wfr_port_type {
+	WFR_PORT_UNKNOWN,
+	WFR_PORT_DISCONNECTED,
+	WFR_PORT_FIXED,
+	WFR_PORT_VARIABLE,
+	WFR_PORT_QSFP,
+};
+
+/* In a CPU's package, scratch registers 0 and 1 have it. The fields are unit 0's. */
+#define WFR_SCRATCH_VERSION		GENMASK_ULL(47, 44)
+#define WFR_SCRATCH_CHECKSUM		GENMASK_ULL(63, 48)
+#define WFR_SCRATCH_PORT_TYPE		GENMASK_ULL(3, 0)	/* unit 1: 16 bits higher */
+#define WFR_SCRATCH_LOCAL_LOSS		GENMASK_ULL(9, 4)
+#define WFR_SCRATCH_REMOTE_LOSS		GENMASK_ULL(15, 10)
+#define WFR_SCRATCH_CABLE_LOSS		GENMASK_ULL(39, 32)	/* unit 1: 8 bits higher */
 
 /* The engine that checks firmware's signature. */
 #define WFR_RSA_R2			0x500000
@@ -200,6 +253,8 @@ struct wfr_firmware {
 /* The link block's port logic. */
 #define WFR_DCC_RESET			0x600000
 #define WFR_DCC_RESET_LINK		GENMASK_ULL(2, 0)	/* the LCB and both packet engines */
+#define WFR_DCC_RESET_LCB		BIT_ULL(0)
+#define WFR_DCC_RESET_RECEIVE		BIT_ULL(2)
 #define WFR_DCC_RESET_8051		BIT_ULL(3)
 #define WFR_DCC_RESET_CLOCK_ON		BIT_ULL(4)
 #define WFR_PORT_CONFIG			0x600008
@@ -213,8 +268,12 @@ struct wfr_firmware {
 #define WFR_LED_RATE			GENMASK_ULL(3, 0)
 #define WFR_LED_MANUAL			BIT_ULL(4)
 #define WFR_DCC_ERR			0x600050
+#define WFR_DCC_ERR_UNCORRECTABLE	BIT_ULL(13)
+#define WFR_DCC_ERR_LINK		BIT_ULL(19)
 #define WFR_DCC_ERR_HOST_BLOCKED	BIT_ULL(39)
 #define WFR_DCC_ERR_8051_BLOCKED	BIT_ULL(40)
+#define WFR_DCC_ERR_CONFIG		BIT_ULL(54)
+#define WFR_DCC_ERR_RECEIVE		BIT_ULL(55)
 #define WFR_DCC_INFO_RECV		0x600078
 #define WFR_DCC_INFO_HEADER(n)		(0x600080 + 8 * (n))
 #define WFR_DCC_INFO_CONFIG		0x600090
@@ -252,7 +311,9 @@ struct wfr_firmware {
 #define WFR_LCB_TX_FIFO_ADDRESS		0x601010
 #define WFR_LCB_RX_FIFO_ADDRESS		0x601018
 #define WFR_LCB_IGNORE_LOST_CLOCK	0x601020
-#define WFR_LCB_CRC_MODE		0x601058	/* 0: 16 bits, 1: 14, 2: 48, 3: by lane */
+#define WFR_LCB_REINIT_FOLLOWER		0x601030
+#define WFR_LCB_SKIP_STALL		0x601040
+#define WFR_LCB_CRC_MODE		0x601058
 #define WFR_LCB_LANE_CLOCK		0x601060
 #define WFR_LCB_LOOPBACK		0x6010f8
 #define WFR_LCB_LANE_WIDTH		0x601100
@@ -264,12 +325,20 @@ struct wfr_firmware {
 #define WFR_LCB_ERR_CLEAR		0x601308
 #define WFR_LCB_ERR_ENABLE		0x601310
 #define WFR_LCB_CRC_ERRORS		0x601320
+#define WFR_LCB_LANE_CRC_ERRORS(lane)	(0x601328 + 8 * (lane))
 #define WFR_LCB_TX_REPLAYS		0x601350
 #define WFR_LCB_RX_REPLAYS		0x601358
 #define WFR_LCB_SEQ_CRC_ERRORS		0x601360
 #define WFR_LCB_PEER_REINITS		0x601380
 #define WFR_LCB_TRANSFER_ACTIVE		0x601468
 #define WFR_LCB_ROUND_TRIP		0x6014b0
+
+enum wfr_crc_mode {
+	WFR_CRC_16,
+	WFR_CRC_14,
+	WFR_CRC_48,
+	WFR_CRC_BY_LANE,
+};
 
 /* The 8051. */
 #define WFR_RAM_SETUP			0x602000
@@ -380,10 +449,15 @@ enum wfr_command {
 
 #define WFR_LANE_TX_EQ			0x00
 #define WFR_LANE_LOSS			0x05
+#define WFR_LOSS_OUT			GENMASK(23, 16)	/* dB */
+#define WFR_LOSS_IN			GENMASK(31, 24)
 #define WFR_CFG_OPTIMIZE		0x00
 #define WFR_CFG_TUNING			0x02
 #define WFR_TUNING_METHOD		GENMASK(31, 24)
 #define WFR_CFG_CABLE			0x03
+#define WFR_CABLE_FEATURES		GENMASK(7, 0)
+#define WFR_CABLE_EQUALIZER		BIT(2)
+#define WFR_CABLE_RETIMER		BIT(5)
 #define WFR_CFG_TX			0x06
 #define WFR_TX_LANES			GENMASK(7, 0)
 #define WFR_TX_RATE			GENMASK(31, 24)	/* 1: 12.5 Gb/s a lane, 2: 25, 3: both */
@@ -396,6 +470,8 @@ enum wfr_command {
 #define WFR_FABRIC_CU			GENMASK(6, 4)
 #define WFR_FABRIC_VL15_CREDITS		GENMASK(19, 8)
 #define WFR_FABRIC_CRCS			GENMASK(22, 20)	/* 14 bits, 48 bits, by lane */
+#define WFR_OFFER_CRC_14		BIT(0)
+#define WFR_OFFER_CRC_48		BIT(1)
 #define WFR_CFG_LOCAL_WIDTH		0x09
 #define WFR_WIDTH_OFFERED		GENMASK(7, 0)	/* bit n: n + 1 lanes */
 #define WFR_WIDTH_RX			GENMASK(11, 8)	/* lanes in use, once trained */
@@ -430,6 +506,12 @@ enum wfr_command {
 #define WFR_DOWN_BY_HOST		0x0c
 #define WFR_VERSION_PATCH		GENMASK(31, 24)	/* in WFR_CFG_DOWN */
 
+enum wfr_tuning {
+	WFR_TUNING_PASSIVE,
+	WFR_TUNING_ACTIVE,
+	WFR_TUNING_UNKNOWN,
+};
+
 /* Receiving. */
 #define WFR_RECV_CTRL			0x1000000
 #define WFR_RECV_STATUS			0x1000008
@@ -441,11 +523,16 @@ enum wfr_command {
 #define WFR_RECV_VL15			0x1000048	/* the context for these */
 #define WFR_RECV_ERR_INFO		0x1000050
 #define WFR_RECV_ERR_INFO_OVERRUN	BIT_ULL(5)
+#define WFR_RECV_ERR_INFO_SC		GENMASK_ULL(4, 0)
 #define WFR_RECV_ERR			0x1000060
 #define WFR_QP_MAP(n)			(0x1000100 + 8 * (n))
 #define WFR_RECV_PKEYS(n)		(0x1000200 + 8 * (n))	/* 4 to a register */
 #define WFR_RECV_COUNTER32(n)		(0x1000400 + 8 * (n))
 #define WFR_RECV_COUNTERS32		24
+#define WFR_RECV_CNT_LENGTH		0
+#define WFR_RECV_CNT_SHORT		2
+#define WFR_RECV_CNT_ICRC		6
+#define WFR_RECV_CNT_BAD_END		9
 #define WFR_RECV_CNT_BUFFER_FULL	10
 #define WFR_RECV_CNT_EAGER_FULL		18
 #define WFR_RECV_PACKETS		0x1000500
@@ -517,7 +604,12 @@ enum wfr_command {
 #define WFR_SEND_COUNTER32(n)		(0x1800300 + 8 * (n))
 #define WFR_SEND_COUNTERS32		7
 #define WFR_SEND_CNT_BAD_VL		0
+#define WFR_SEND_CNT_LENGTH		1
+#define WFR_SEND_CNT_SIZE		2
+#define WFR_SEND_CNT_UNDERRUN		3
+#define WFR_SEND_CNT_STALL		4
 #define WFR_SEND_CNT_DROPPED		5
+#define WFR_SEND_CNT_HEADER		6
 #define WFR_SEND_PACKETS		0x1800400
 #define WFR_SEND_DWORDS			0x1800408
 #define WFR_SEND_WAITS			0x1800410

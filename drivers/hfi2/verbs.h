@@ -10,8 +10,6 @@
 #include "wire.h"
 
 #define HFI2_MAX_SGES		96
-/* In a packet's payload. Each SGE can straddle a page boundary, and the longest two. */
-#define HFI2_TX_MAX_PIECES	(2 * HFI2_MAX_SGES + 2)
 #define HFI2_RX_MAX_OWED	16
 
 struct hfi2_dev;
@@ -62,7 +60,8 @@ struct hfi2_rx {
 /* One for each device. Private to the transports. */
 struct hfi2_verbs {
 	struct workqueue_struct *wq;
-	struct hfi2_loop *loop;
+	struct hfi2_loop __percpu *loop;
+	bool registered;
 	atomic_t epoch;			/* counts the changes of any port's addresses */
 };
 
@@ -71,7 +70,7 @@ int hfi2_verbs_register(struct hfi2_dev *dev);
 /* Returns when the last user context has closed. */
 void hfi2_verbs_unregister(struct hfi2_dev *dev);
 
-/* These sleep, and need a registered device. The first also raises the fatal event. */
+/* These sleep, and must not race with unregistration. The first raises the fatal event. */
 void hfi2_verbs_fail(struct hfi2_dev *dev);
 void hfi2_verbs_fail_sl(struct hfi2_port *port, u8 sl);
 
@@ -79,8 +78,8 @@ void hfi2_verbs_fail_sl(struct hfi2_port *port, u8 sl);
 void hfi2_verbs_port_changed(struct hfi2_port *port);
 
 /*
- * With interrupts off, inside rcu_read_lock(), and only while the device is registered
- * or being so. hfi2_verbs_receive_done() ends each batch of packets.
+ * With interrupts off. A batch of packets is inside one rcu_read_lock(), and ends with
+ * hfi2_verbs_receive_done(). A device that is not registered drops them.
  */
 void hfi2_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx);
 void hfi2_verbs_receive_done(struct hfi2_rx *rx);

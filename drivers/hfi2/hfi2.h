@@ -23,6 +23,7 @@ enum hfi2_chip {
 	HFI2_JKR,
 };
 
+struct hfi2_function;
 struct hfi2_info;
 struct hfi2_irqs;
 struct hfi2_pio;
@@ -31,16 +32,14 @@ struct hfi2_sdma;
 
 /* A port's share of the chip's queues. Private to the chip's code. */
 struct hfi2_queues {
-	struct hfi2_pio *pio;		/* those of each data VL in turn, then VL15's */
-	struct hfi2_sdma *sdma;		/* those of each data VL in turn */
+	struct hfi2_pio *pio;		/* two rounds of the data VLs, then VL15's */
+	struct hfi2_sdma *sdma;		/* one or two such rounds */
 	struct hfi2_rcv *rcv;		/* the first takes VL15, multicast and errors */
-	u8 num_pio;
+	u8 num_pio;			/* all are 0 for a port without a connector */
 	u8 num_sdma;
 	u8 num_rcv;
-	u8 sdma_per_vl;			/* a power of two */
-	bool link_is_up;		/* under hfi2_dev.chip_lock, as are the next two */
+	bool link_is_up;		/* these two are under hfi2_dev.chip_lock */
 	bool paused;
-	bool silent;			/* the port has no connector, and no queues */
 };
 
 /* Lasts from one reset of the chip to the next. */
@@ -49,7 +48,7 @@ struct hfi2_dev {
 	struct pci_dev *pdev;
 	enum hfi2_chip chip;
 	const struct hfi2_info *info;
-	void __iomem *regs;		/* BAR 0, up to the receive array */
+	void __iomem *regs;		/* BAR 0, up to the PIO window */
 	u64 revision;			/* the chip's two revision registers */
 	u64 revision2;
 	int unit;			/* the number in the device's name */
@@ -64,11 +63,13 @@ struct hfi2_dev {
 	struct hfi2_function *func;
 	struct hfi2_queues queues[HFI2_MAX_PORTS];
 	struct hfi2_irqs *irqs;
+	u32 rules;			/* a bit for each of JKR's steering rules that is ours */
 	/* Serializes starting and stopping queues, and port controls. Inside a port's lock. */
 	struct mutex chip_lock;
-	bool halted;			/* under @chip_lock: the chip has no access to memory */
+	bool flowing;			/* the queues exist and may run; changes under that lock */
+	bool halted;			/* they never will again; likewise */
 	struct work_struct repair;
-	unsigned long frozen;		/* bit 0: an error has frozen the chip */
+	struct delayed_work watchdog;
 };
 
 static inline struct hfi2_dev *hfi2_dev_of(struct ib_device *ibdev)
@@ -98,7 +99,7 @@ static inline bool hfi2_has_failed(const struct hfi2_dev *dev)
 }
 
 /*
- * main.c. Gives the device up, from any context. A worker then cuts the chip off from
+ * device.c. Gives the device up, from any context. A worker then cuts the chip off from
  * memory, calls hfi2_verbs_fail(), and replays removal and probe. After hfi2_fail_for_good(),
  * as for overheating, there is no probe until the operator binds the driver again.
  */
@@ -112,7 +113,6 @@ void hfi2_fail_for_good(struct hfi2_dev *dev, const char *cause);
  * 0		The packet is on its way, and the payload's state has moved past it.
  * -EAGAIN	No room. Nothing is consumed, and hfi2_verbs_wake() follows, if the
  *		packet names a waiter.
- * -EMSGSIZE	SDMA only: the payload has too many pieces. Nothing is consumed.
  * other	The packet is lost, as when the link is down. Nothing is consumed.
  *
  * PIO has copied the payload when it returns. Each packet that SDMA takes gets one
@@ -135,8 +135,8 @@ void hfi2_cancel_wait(struct hfi2_waiter *waiter);
  * hfi2_chip_set_mtus()		After a change of any VL's MTU.
  * hfi2_chip_pause()		Holds the data VLs' packets back, and waits for those in
  *				the chip to leave. Resume even if it fails.
- * hfi2_chip_send_ctrl()	Changes bits of the port's send control register.
- * hfi2_chip_rcv_ctrl()		Likewise for its receive control register.
+ * hfi2_chip_send_ctrl()	Changes bits of WFR's send control register.
+ * hfi2_chip_rcv_ctrl()		Changes bits of the port's receive control register.
  */
 void hfi2_chip_link_up(struct hfi2_port *port);
 void hfi2_chip_link_down(struct hfi2_port *port);

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The numbers in which the chips differ. */
+
+#include <linux/math64.h>
+
+#include "chip.h"
+
+#define WFR_SC(reg)	{ reg, WFR_SC_STRIDE }
+#define WFR_ENGINE(reg)	{ reg, WFR_SDMA_STRIDE }
+#define WFR_RC(reg)	{ reg, WFR_RC_STRIDE }
+#define WFR_USER(reg)	{ reg, WFR_RC_USER_STRIDE }
+
+/* From a macro that takes the unit, the port, or both. */
+#define BY_UNIT(reg)	{ reg(0), reg(1) - reg(0) }
+#define BY_PORT(reg)	{ reg(0), 0, reg(1) - reg(0) }
+#define BY_BOTH(reg)	{ reg(0, 0), reg(0, 1) - reg(0, 0), reg(1, 0) - reg(0, 0) }
+
+static const struct hfi2_error_group wfr_errors[] = {
+	{ "core", HFI2_CORE_ERR, HFI2_IRQ_CORE_ERR },
+	{ "receive", WFR_RECV_ERR, WFR_IRQ_RECV_ERR },
+	/* Loading firmware reads these two itself. */
+	{ "miscellaneous", WFR_MISC_ERR, WFR_IRQ_MISC_ERR,
+	  .ignored = WFR_MISC_ERR_KEY | WFR_MISC_ERR_SIGNATURE },
+	{ "PIO", WFR_PIO_ERR, WFR_IRQ_PIO_ERR },
+	{ "SDMA", WFR_SDMA_ERR, WFR_IRQ_SDMA_ERR },
+	{ "egress", WFR_EGRESS_ERR, WFR_IRQ_EGRESS_ERR, .egress = true },
+	{ "send", WFR_SEND_ERR, WFR_IRQ_SEND_ERR },
+};
+
+/* The first three groups' masks are the firmware's. */
+static const struct hfi2_error_group jkr_errors[] = {
+	{ "core", JKR_REG_CCE_ERR, JKR_INT_CCE_ERR, .ignored = U64_MAX },
+	{ "freeze", JKR_REG_FREEZE_ERR, JKR_INT_FREEZE, .ignored = U64_MAX },
+	{ "ASIC", JKR_REG_ASIC_ERR, JKR_INT_ASIC_ERR, .ignored = U64_MAX },
+	{ "PIO", JKR_REG_PIO_ERR, JKR_INT_PIO_ERR },
+	{ "SDMA", JKR_REG_SDMA_ERR, JKR_INT_SDMA_ERR },
+	{ "register", JKR_REG_CSR_ERR, JKR_INT_CSR_ERR },
+	{ "port 1 receive", JKR_REG_RCV_ERR(0), JKR_INT_RCV_ERR(0) },
+	{ "port 2 receive", JKR_REG_RCV_ERR(1), JKR_INT_RCV_ERR(1) },
+	{ "port 1 egress", JKR_REG_EGRESS_ERR(0), JKR_INT_EGRESS_ERR(0), .egress = true },
+	{ "port 2 egress", JKR_REG_EGRESS_ERR(1), JKR_INT_EGRESS_ERR(1), .egress = true,
+	  .port = 1 },
+};
+
+const struct hfi2_info hfi2_infos[] = {
+	[HFI2_WFR] = {
+		.name = "WFR",
+		.bar_bytes = WFR_BAR_BYTES,
+		.dma_bits = WFR_DMA_BITS,
+		.ports = 1,
+		.contexts = WFR_CONTEXTS,
+		.pio_blocks = SZ_1M / HFI2_PIO_BLOCK,
+		.array_entries = SZ_64K,
+		.clock_ps = WFR_CLOCK_PS,
+		.irq_sources = WFR_IRQ_SOURCES,
+		.irq_sdma_done = WFR_IRQ_SDMA_DONE,
+		.irq_recv = WFR_IRQ_RECV_AVAIL,
+		.irq_credit = WFR_IRQ_SEND_CREDIT,
+		.pio_checks = HFI2_WFR_CHECKS | HFI2_CHECK_NO_TEST,
+		.num_errors = ARRAY_SIZE(wfr_errors),
+		.errors = wfr_errors,
+		.regs = {
+			[HFI2_REG_INT_MAP] = BY_UNIT(WFR_INT_MAP),
+			[HFI2_REG_SEND_CONTEXTS] = { HFI2_SEND_CONTEXTS },
+			[HFI2_REG_SEND_ENGINES] = { HFI2_SEND_ENGINES },
+			[HFI2_REG_PIO_MEMORY] = { HFI2_PIO_MEMORY_BYTES },
+			[HFI2_REG_SDMA_MEMORY] = { HFI2_SDMA_MEMORY_BYTES },
+			[HFI2_REG_PIO_INIT] = { WFR_PIO_INIT },
+
+			[HFI2_REG_RECV_CTRL] = { WFR_RECV_CTRL },
+			[HFI2_REG_RECV_KDETH] = { WFR_RECV_KDETH },
+			[HFI2_REG_RECV_MULTICAST] = { WFR_RECV_MULTICAST },
+			[HFI2_REG_RECV_BYPASS] = { WFR_RECV_BYPASS },
+			[HFI2_REG_QP_MAP] = BY_UNIT(WFR_QP_MAP),
+			[HFI2_REG_SEND_KDETH] = { WFR_SEND_KDETH },
+			[HFI2_REG_EGRESS_INFO] = { WFR_EGRESS_ERR_INFO },
+
+			[HFI2_REG_SC_CTRL] = WFR_SC(WFR_SC_CTRL),
+			[HFI2_REG_SC_CREDIT_CTRL] = WFR_SC(WFR_SC_CREDIT_CTRL),
+			[HFI2_REG_SC_CREDIT_ADDRESS] = WFR_SC(WFR_SC_CREDIT_ADDRESS),
+			[HFI2_REG_SC_CREDIT_FORCE] = WFR_SC(WFR_SC_CREDIT_FORCE),
+			[HFI2_REG_SC_ERR] = WFR_SC(WFR_SC_ERR),
+			[HFI2_REG_SC_STATUS] = WFR_SC(WFR_SC_STATUS),
+			[HFI2_REG_SC_EGRESS] = BY_UNIT(WFR_EGRESS_CTXT),
+			[HFI2_REG_SC_CHECKS] = WFR_SC(WFR_SC_CHECKS + WFR_CHECK_ENABLE),
+			[HFI2_REG_SC_VLS] = WFR_SC(WFR_SC_CHECKS + WFR_CHECK_VLS),
+			[HFI2_REG_SC_SLID] = WFR_SC(WFR_SC_CHECKS + WFR_CHECK_SLID),
+
+			[HFI2_REG_SDMA_CTRL] = WFR_ENGINE(WFR_SDMA_CTRL),
+			[HFI2_REG_SDMA_STATUS] = WFR_ENGINE(WFR_SDMA_STATUS),
+			[HFI2_REG_SDMA_RING_ADDRESS] = WFR_ENGINE(WFR_SDMA_RING_ADDRESS),
+			[HFI2_REG_SDMA_RING] = WFR_ENGINE(WFR_SDMA_RING),
+			[HFI2_REG_SDMA_TAIL] = WFR_ENGINE(WFR_SDMA_TAIL),
+			[HFI2_REG_SDMA_HEAD] = WFR_ENGINE(WFR_SDMA_HEAD),
+			[HFI2_REG_SDMA_HEAD_ADDRESS] = WFR_ENGINE(WFR_SDMA_HEAD_ADDRESS),
+			[HFI2_REG_SDMA_SHARE] = WFR_ENGINE(WFR_SDMA_MEMORY),
+			[HFI2_REG_SDMA_ERR] = WFR_ENGINE(WFR_SDMA_ENGINE_ERR),
+			[HFI2_REG_SDMA_EGRESS] = BY_UNIT(WFR_EGRESS_ENGINE),
+
+			[HFI2_REG_RC_CTRL] = WFR_RC(WFR_RC_CTRL),
+			[HFI2_REG_RC_STATUS] = WFR_RC(WFR_RC_STATUS),
+			[HFI2_REG_RC_EAGER] = WFR_RC(WFR_RC_EAGER),
+			[HFI2_REG_RC_HEADER_ADDRESS] = WFR_RC(WFR_RC_HEADER_ADDRESS),
+			[HFI2_REG_RC_HEADER_COUNT] = WFR_RC(WFR_RC_HEADER_COUNT),
+			[HFI2_REG_RC_ENTRY_SIZE] = WFR_RC(WFR_RC_ENTRY_SIZE),
+			[HFI2_REG_RC_TAIL_ADDRESS] = WFR_RC(WFR_RC_TAIL_ADDRESS),
+			[HFI2_REG_RC_TIMEOUT] = WFR_RC(WFR_RC_TIMEOUT),
+			[HFI2_REG_RC_OVERFLOWS] = WFR_RC(WFR_RC_OVERFLOWS),
+			[HFI2_REG_RC_TAIL] = WFR_USER(WFR_RC_TAIL),
+			[HFI2_REG_RC_HEAD] = WFR_USER(WFR_RC_HEAD),
+			[HFI2_REG_RC_EAGER_HEAD] = WFR_USER(WFR_RC_EAGER_HEAD),
+		},
+	},
+	[HFI2_JKR] = {
+		.name = "JKR",
+		.bar_bytes = JKR_BAR_SIZE,
+		.dma_bits = JKR_DMA_BITS,
+		.ports = JKR_PORTS,
+		.contexts = JKR_CONTEXTS,
+		.pio_blocks = JKR_PIO_MEMORY / HFI2_PIO_BLOCK,
+		.array_entries = JKR_RCV_ARRAY_ENTRIES,
+		.clock_ps = JKR_CLOCK_PS,
+		.irq_sources = JKR_INT_SOURCES,
+		.irq_sdma_done = JKR_INT_SDMA_DONE(0),
+		.irq_recv = JKR_INT_RCV_AVAIL(0),
+		.irq_credit = JKR_INT_SEND_CREDIT(0),
+		.pio_checks = JKR_CHECK_ALLOW | JKR_CHECK_VL | JKR_CHECK_JKEY | JKR_CHECK_SLID |
+			      JKR_CHECK_OPCODE | JKR_CHECK_VL_MAPPING | JKR_CHECK_NO_TEST |
+			      JKR_CHECK_NO_RAW | JKR_CHECK_NO_RAW_IPV6 | JKR_CHECK_NO_BAD_LENGTH |
+			      JKR_CHECK_NO_SHORT | JKR_CHECK_NO_LONG,
+		.num_errors = ARRAY_SIZE(jkr_errors),
+		.errors = jkr_errors,
+		.regs = {
+			[HFI2_REG_INT_MAP] = BY_UNIT(JKR_REG_INT_MAP),
+			[HFI2_REG_SEND_CONTEXTS] = { JKR_REG_SEND_CONTEXTS },
+			[HFI2_REG_SEND_ENGINES] = { JKR_REG_SDMA_ENGINES },
+			[HFI2_REG_PIO_MEMORY] = { JKR_REG_PIO_MEM_SIZE },
+			[HFI2_REG_SDMA_MEMORY] = { JKR_REG_SDMA_MEM_SIZE },
+			[HFI2_REG_PIO_INIT] = { JKR_REG_PIO_INIT },
+
+			[HFI2_REG_RECV_CTRL] = BY_PORT(JKR_REG_RCV_CTRL),
+			[HFI2_REG_RECV_KDETH] = BY_PORT(JKR_REG_RCV_BTH_QP),
+			[HFI2_REG_RECV_MULTICAST] = BY_PORT(JKR_REG_RCV_MULTICAST),
+			[HFI2_REG_RECV_BYPASS] = BY_PORT(JKR_REG_RCV_BYPASS),
+			[HFI2_REG_QP_MAP] = BY_BOTH(JKR_REG_RCV_QP_MAP),
+			[HFI2_REG_SEND_KDETH] = BY_PORT(JKR_REG_SEND_BTH_QP),
+			[HFI2_REG_EGRESS_INFO] = BY_PORT(JKR_REG_EGRESS_ERR_INFO),
+
+			[HFI2_REG_SC_CTRL] = BY_UNIT(JKR_REG_SEND_CTXT_CTRL),
+			[HFI2_REG_SC_CREDIT_CTRL] = BY_UNIT(JKR_REG_CREDIT_CTRL),
+			[HFI2_REG_SC_CREDIT_ADDRESS] = BY_UNIT(JKR_REG_CREDIT_ADDR),
+			[HFI2_REG_SC_CREDIT_FORCE] = BY_UNIT(JKR_REG_CREDIT_FORCE),
+			[HFI2_REG_SC_ERR] = BY_UNIT(JKR_REG_SEND_CTXT_ERR),
+			[HFI2_REG_SC_STATUS] = BY_UNIT(JKR_REG_SEND_CTXT_STATUS),
+			[HFI2_REG_SC_EGRESS] = BY_BOTH(JKR_REG_EGRESS_CTXT_STATUS),
+			[HFI2_REG_SC_CHECKS] = BY_BOTH(JKR_REG_CHECK_ENABLE),
+			[HFI2_REG_SC_VLS] = BY_BOTH(JKR_REG_CHECK_VL),
+			[HFI2_REG_SC_SLID] = BY_BOTH(JKR_REG_CHECK_SLID),
+
+			[HFI2_REG_SDMA_CTRL] = BY_UNIT(JKR_REG_SDMA_CTRL),
+			[HFI2_REG_SDMA_STATUS] = BY_UNIT(JKR_REG_SDMA_STATUS),
+			[HFI2_REG_SDMA_RING_ADDRESS] = BY_UNIT(JKR_REG_SDMA_BASE),
+			[HFI2_REG_SDMA_RING] = BY_UNIT(JKR_REG_SDMA_LEN_GEN),
+			[HFI2_REG_SDMA_TAIL] = BY_UNIT(JKR_REG_SDMA_TAIL),
+			[HFI2_REG_SDMA_HEAD] = BY_UNIT(JKR_REG_SDMA_HEAD),
+			[HFI2_REG_SDMA_HEAD_ADDRESS] = BY_UNIT(JKR_REG_SDMA_HEAD_ADDR),
+			[HFI2_REG_SDMA_SHARE] = BY_UNIT(JKR_REG_SDMA_MEMORY),
+			[HFI2_REG_SDMA_ERR] = BY_UNIT(JKR_REG_SDMA_ENGINE_ERR),
+			[HFI2_REG_SDMA_EGRESS] = BY_BOTH(JKR_REG_EGRESS_SDMA_STATUS),
+
+			[HFI2_REG_RC_CTRL] = BY_UNIT(JKR_REG_RCV_CTXT_CTRL),
+			[HFI2_REG_RC_STATUS] = BY_UNIT(JKR_REG_RCV_CTXT_STATUS),
+			[HFI2_REG_RC_EAGER] = BY_UNIT(JKR_REG_RCV_EGR_CTRL),
+			[HFI2_REG_RC_HEADER_ADDRESS] = BY_UNIT(JKR_REG_RCV_HDR_ADDR),
+			[HFI2_REG_RC_HEADER_COUNT] = BY_UNIT(JKR_REG_RCV_HDR_COUNT),
+			[HFI2_REG_RC_ENTRY_SIZE] = BY_UNIT(JKR_REG_RCV_HDR_ENT_SIZE),
+			[HFI2_REG_RC_TAIL_ADDRESS] = BY_UNIT(JKR_REG_RCV_HDR_TAIL_ADDR),
+			[HFI2_REG_RC_TIMEOUT] = BY_UNIT(JKR_REG_RCV_TIMEOUT),
+			[HFI2_REG_RC_OVERFLOWS] = BY_UNIT(JKR_REG_RCV_HDR_OVERFLOWS),
+			[HFI2_REG_RC_TAIL] = BY_UNIT(JKR_REG_RCV_HDR_TAIL),
+			[HFI2_REG_RC_HEAD] = BY_UNIT(JKR_REG_RCV_HDR_HEAD),
+			[HFI2_REG_RC_EAGER_HEAD] = BY_UNIT(JKR_REG_RCV_EGR_HEAD),
+		},
+	},
+};
+
+u64 hfi2_pbc_template(const struct hfi2_unit *ctxt, u8 vl)
+{
+	u64 pbc = FIELD_PREP(HFI2_PBC_VL, vl) | FIELD_PREP(HFI2_PBC_HCRC, HFI2_PBC_HCRC_NONE);
+
+	switch (ctxt->dev->chip) {
+	case HFI2_WFR:
+		break;
+	case HFI2_JKR:
+		pbc |= FIELD_PREP(JKR_PBC_PORT, ctxt->port) | FIELD_PREP(JKR_PBC_L2, JKR_L2_9B) |
+		       FIELD_PREP(JKR_PBC_CTXT, ctxt->index);
+		break;
+	}
+	return pbc;
+}
+
+#define WFR_LANE_MBPS 25000
+
+/* WFR keeps to a static rate by idling after each packet, for a number of clocks. */
+u64 hfi2_pbc_pace(const struct hfi2_port *port, u8 rate, u32 bytes)
+{
+	int link = fls(READ_ONCE(port->width.active)) * WFR_LANE_MBPS;
+	int wanted = ib_rate_to_mbps(rate);
+	u64 scaled_bits = (u64)bytes * BITS_PER_BYTE * 1000000, ps;
+
+	if (wanted <= 0 || wanted >= link)
+		return 0;
+
+	ps = div_u64(scaled_bits, wanted) - div_u64(scaled_bits, link);
+	return FIELD_PREP(WFR_PBC_RATE, min_t(u64, div_u64(ps, WFR_CLOCK_PS), U16_MAX));
+}

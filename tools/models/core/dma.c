@@ -194,25 +194,42 @@ bool dma_write(u64 bus, const void *data, size_t len, const char *what)
 	return transfer(bus + len - 1, (u8 *)data + len - 1, 1, true, what);
 }
 
+/* Memory that one store can write. */
+static void *whole_word(u64 bus, size_t size, const char *what)
+{
+	u64 room = size;
+	u8 *host = translate(bus, &room, true, what);
+
+	if (host && (room < size || (uintptr_t)host % size)) {
+		violation("dma-alignment", "%s at %#" PRIx64 " is not aligned", what, bus);
+		return NULL;
+	}
+	return host;
+}
+
+bool dma_publish_word(u64 bus, u64 value, const char *what)
+{
+	u64 *host = may_master() ? whole_word(bus, sizeof(value), what) : NULL;
+
+	if (host)
+		__atomic_store_n(host, htole64(value), __ATOMIC_RELEASE);
+	return host;
+}
+
 bool dma_publish(u64 bus, const void *entry, size_t len, size_t last, const char *what)
 {
 	size_t after = last + sizeof(u32);
-	u64 room = sizeof(u32);
 	const u8 *bytes = entry;
-	u8 *host;
+	u32 *host;
 	u32 word;
 
 	if (!may_master() || !transfer(bus, (u8 *)bytes, last, true, what) ||
 	    !transfer(bus + after, (u8 *)bytes + after, len - after, true, what))
 		return false;
-	host = translate(bus + last, &room, true, what);
+	host = whole_word(bus + last, sizeof(word), what);
 	if (!host)
 		return false;
-	if (room < sizeof(word) || (uintptr_t)host % sizeof(word)) {
-		violation("dma-alignment", "%s at %#" PRIx64 " is not aligned", what, bus);
-		return false;
-	}
 	memcpy(&word, bytes + last, sizeof(word));
-	__atomic_store_n((u32 *)host, word, __ATOMIC_RELEASE);
+	__atomic_store_n(host, word, __ATOMIC_RELEASE);
 	return true;
 }

@@ -14,6 +14,8 @@ bool dma_write(u64 bus, const void *data, size_t len, const char *what);
 
 /* Writes an entry that the guest polls: the 4 bytes at @last go last, at once. */
 bool dma_publish(u64 bus, const void *entry, size_t len, size_t last, const char *what);
+/* The same for one little-endian word, all 8 bytes at once. */
+bool dma_publish_word(u64 bus, u64 value, const char *what);
 
 /* Checks the mapping alone, whether or not the function may master the bus. */
 bool dma_check(u64 bus, u64 len, bool write, const char *what);

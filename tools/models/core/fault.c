@@ -245,12 +245,21 @@ void request_packets(struct request *request)
 	faults.random[2] = seed >> 16;
 }
 
+static void set_link_down(bool down)
+{
+	bool changed = down != faults.link_down;
+
+	faults.link_down = down;
+	if (changed && model.carrier_changed)
+		model.carrier_changed();
+}
+
 void request_link(struct request *request)
 {
 	bool up = request_bool(request, "up", REQUIRED);
 
 	if (request_valid(request))
-		faults.link_down = !up;
+		set_link_down(!up);
 }
 
 void request_die(struct request *request)
@@ -288,6 +297,8 @@ void request_faults(struct request *request)
 
 void request_clear_faults(struct request *request)
 {
-	if (request_valid(request))
-		memset(&faults, 0, sizeof(faults));
+	if (!request_valid(request))
+		return;
+	set_link_down(false);
+	memset(&faults, 0, sizeof(faults));
 }

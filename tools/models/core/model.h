@@ -41,7 +41,8 @@ struct model_field {
 /**
  * struct model_pci - the PCI function
  * @vendor: also the subsystem's
- * @device: likewise
+ * @device: likewise, unless @subsystem is set
+ * @subsystem: the subsystem's device id
  * @class_code: base class, subclass and interface
  * @revision: revision id
  * @bar_size: 0 or a power of two. BARs are 64 bits wide, so each takes two slots.
@@ -51,6 +52,7 @@ struct model_field {
 struct model_pci {
 	u16 vendor;
 	u16 device;
+	u16 subsystem;
 	u32 class_code;
 	u8 revision;
 	u64 bar_size[MODEL_BARS];
@@ -66,7 +68,7 @@ struct request;
  * @options: ends with an entry that has no name
  * @fields: likewise
  * @max_status: the largest status that a command can fail with; 0 means 255
- * @identify: Optional. Change the ids in a copy of @pci, once the options are known.
+ * @identify: Optional. Change ids and BARs in a copy of @pci, once the options are known.
  * @command_name: The name of the nth command it knows, or NULL past the last.
  * @start: The options are known, and no socket is served yet.
  * @stop: Free everything.
@@ -76,6 +78,7 @@ struct request;
  * @from_wire: Return true to keep a frame from the guest's NIC.
  * @from_nic: Optional. Look at a frame on its way from the NIC to the wire.
  * @wire_has_room: Optional. net_wire_ready() is true again.
+ * @carrier_changed: Optional. net_carrier() may have changed, or the wire has a new peer.
  * @add_objects: Add an array for each kind of object that a driver creates.
  * @add_counters: Optional. Add groups that are not kept through count().
  * @inject_event: Serve an "event" request.
@@ -95,6 +98,7 @@ struct model {
 	bool (*from_wire)(const u8 *frame, size_t len);
 	void (*from_nic)(const u8 *frame, size_t len);
 	void (*wire_has_room)(void);
+	void (*carrier_changed)(void);
 	void (*add_objects)(json_object *objects);
 	void (*add_counters)(json_object *counters);
 	void (*inject_event)(struct request *request);

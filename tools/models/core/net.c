@@ -92,6 +92,23 @@ bool net_wire_ready(void)
 	return buffer_len(&wire.stream.out) < BUSY_BYTES;
 }
 
+bool net_carrier(void)
+{
+	return wire.stream.open && !fault_link_down();
+}
+
+void net_signal(const void *frame, size_t len)
+{
+	if (wire.stream.open)
+		port_send(&wire, frame, len);
+}
+
+static void carrier_changed(void)
+{
+	if (model.carrier_changed)
+		model.carrier_changed();
+}
+
 static void from_nic(const u8 *frame, size_t len)
 {
 	if (model.from_nic)
@@ -141,6 +158,8 @@ static void port_accepted(struct listener *listener, int fd)
 	/* The newest connection wins: its predecessor's end may not have been read yet. */
 	stream_close(&port->stream);
 	stream_open(&port->stream, fd);
+	if (port == &wire)
+		carrier_changed();
 }
 
 static void port_open(struct port *port, const char *path)
@@ -155,10 +174,12 @@ static void wire_connect(struct timer *timer)
 {
 	int fd = socket_connect(connect_path);
 
-	if (fd >= 0)
-		stream_open(&wire.stream, fd);
-	else
+	if (fd < 0) {
 		timer_set(timer, loop_now() + CONNECT_MS * NS_PER_MS);
+		return;
+	}
+	stream_open(&wire.stream, fd);
+	carrier_changed();
 }
 
 static void wire_flushed(struct stream *stream)
@@ -171,6 +192,7 @@ static void wire_closed(struct stream *stream)
 {
 	if (connect_path)
 		timer_set(&connect_timer, loop_now() + CONNECT_MS * NS_PER_MS);
+	carrier_changed();
 	wire_flushed(stream);
 }
 

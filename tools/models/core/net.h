@@ -23,5 +23,9 @@ void net_close(void);
 void net_send(const void *frame, size_t len);
 /* False while the wire is backed up. Frames sent regardless may be dropped. */
 bool net_wire_ready(void);
+/* Whether the wire has a peer, and the "link" fault has not taken it down. */
+bool net_carrier(void);
+/* Sends a frame that stands for a signal of the physical layer. No fault touches it. */
+void net_signal(const void *frame, size_t len);
 
 #endif

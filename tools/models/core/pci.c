@@ -10,6 +10,7 @@
 #define CAP_EXPRESS	0x40
 #define CAP_MSIX	0x80
 
+static struct model_pci identity;
 static u8 config[PCI_CFG_SPACE_EXP_SIZE];
 static u8 writable[PCI_CFG_SPACE_EXP_SIZE];	/* which bits of it */
 
@@ -35,7 +36,7 @@ static void define_header(const struct model_pci *pci)
 	define(PCI_CLASS_REVISION, 4, pci->class_code << 8 | pci->revision, 0);
 	define(PCI_CACHE_LINE_SIZE, 1, 0, 0xff);
 	define(PCI_SUBSYSTEM_VENDOR_ID, 2, pci->vendor, 0);
-	define(PCI_SUBSYSTEM_ID, 2, pci->device, 0);
+	define(PCI_SUBSYSTEM_ID, 2, pci->subsystem ?: pci->device, 0);
 	define(PCI_CAPABILITY_LIST, 1, CAP_EXPRESS, 0);
 	define(PCI_INTERRUPT_LINE, 1, 0, 0xff);
 	for (int bar = 0; bar < MODEL_BARS; bar++)
@@ -66,12 +67,16 @@ static void define_capabilities(const struct model_pci *pci)
 
 static void define_space(void)
 {
-	struct model_pci pci = model.pci;
-
+	identity = model.pci;
 	if (model.identify)
-		model.identify(&pci);
-	define_header(&pci);
-	define_capabilities(&pci);
+		model.identify(&identity);
+	define_header(&identity);
+	define_capabilities(&identity);
+}
+
+u64 pci_bar_size(unsigned int bar)
+{
+	return identity.bar_size[bar];
 }
 
 void pci_init(void)

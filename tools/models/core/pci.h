@@ -13,6 +13,8 @@ void pci_interrupt(unsigned int vector);
 /* For a vector of the Ethernet driver's alone: counted apart, and lost only if a rule names it. */
 void pci_parent_interrupt(unsigned int vector);
 
+u64 pci_bar_size(unsigned int bar);
+
 /* For the vfio-user server, which has checked the ranges. */
 void pci_config_read(u64 offset, u8 *data, size_t len);
 void pci_config_write(u64 offset, const u8 *data, size_t len);

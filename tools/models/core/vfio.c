@@ -121,7 +121,7 @@ static u64 region_size(u32 index)
 {
 	if (index == VFIO_PCI_CONFIG_REGION_INDEX)
 		return PCI_CFG_SPACE_EXP_SIZE;
-	return index < MODEL_BARS ? model.pci.bar_size[index] : 0;
+	return index < MODEL_BARS ? pci_bar_size(index) : 0;
 }
 
 /* No region can be mapped, so every access to a doorbell is seen. */

@@ -206,6 +206,7 @@ enum tally {
  * @encode_rhf: Return the chip's own bits. Called before the entry is published.
  * @max_dwords: Optional. The longest packet that HFI2_CHECK_LONG lets through.
  * @intercept: Optional. Return true to keep a packet that has arrived from the contexts.
+ * @rule_applies: Optional. A further condition of an RSM rule.
  * @accepts: Optional. Whether a receive context takes this packet.
  * @tally: Count a packet.
  * @phase_changed: Training has reached PHASE_VERIFY or PHASE_UP, or a link that was up has
@@ -232,6 +233,7 @@ struct chip {
 	u64 (*encode_rhf)(const struct arrival *arrival);
 	unsigned int (*max_dwords)(const struct packet *packet);
 	bool (*intercept)(const struct packet *packet);
+	bool (*rule_applies)(unsigned int rule, const struct packet *packet);
 	bool (*accepts)(unsigned int context, const struct packet *packet);
 	void (*tally)(enum tally what, const struct packet *packet);
 	void (*phase_changed)(struct port *port);
@@ -248,7 +250,11 @@ extern struct settings {
 	int built_in_partner;
 	int hold_credits;
 	int copper_cable;
+	int unattended;
 } settings;
+
+/* Writes a word that the driver polls. @entry is its name for the "corrupt" fault. */
+void publish(const char *entry, u64 address, u64 value);
 
 /* regs.c. The pointers are never NULL, and are valid until the next reset. */
 bool has_reg(enum role role);
@@ -361,16 +367,18 @@ void packet_trace(const char *name, const struct packet *packet, unsigned int qu
 /* From the wire: filters, &chip.intercept, then ingress_steer(). */
 void ingress_receive(const struct packet *packet);
 void ingress_steer(const struct packet *packet);
+/* The context that the RSM rules choose, if they are enabled and one matches. */
+unsigned int ingress_by_rules(const struct packet *packet, unsigned int otherwise);
 void ingress_write_ctrl(const struct access *access);
 
 /* recv.c */
 void recv_deliver(unsigned int context, const struct packet *packet, size_t header_bytes);
-void recv_freeze(void);
+/* Stops every context. */
+void recv_stop(void);
 void recv_write_ctrl(const struct access *access);
 void recv_write_head(const struct access *access);
 void recv_write_eager_head(const struct access *access);
 void recv_write_array(const struct access *access);
 void recv_add_objects(json_object *objects);
-void recv_reset(void);
 
 #endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts of the WFR model. Most of these functions are hooks of its register map. */
+#ifndef MODEL_WFR_H
+#define MODEL_WFR_H
+
+#include "drivers/hfi2/hw_wfr.h"
+#include "hfi2.h"
+
+/* wfr_firmware.c */
+u32 crc32_add(u32 crc, const void *bytes, size_t len);
+void firmware_write_preload(const struct access *access);
+void firmware_write_rsa(const struct access *access);
+void firmware_write_ctrl(const struct access *access);
+u64 firmware_read_ctrl(const struct access *access);
+void firmware_write_sbus_request(const struct access *access);
+void firmware_write_sbus_execute(const struct access *access);
+/* Eight more bytes of the 8051's code. */
+void firmware_add_8051(u64 word);
+void firmware_erase_8051(void);
+bool firmware_8051_is_valid(void);
+bool firmware_serdes_runs(void);
+void firmware_reset(void);
+
+/* wfr_8051.c */
+extern const char *const dc8051_commands[];
+void dc8051_write_reset(const struct access *access);
+void dc8051_write_ram_ctrl(const struct access *access);
+void dc8051_write_ram_data(const struct access *access);
+void dc8051_write_command(const struct access *access);
+void dc8051_write_err_clear(const struct access *access);
+void dc8051_write_host_reply(const struct access *access);
+u64 dc8051_read_info(const struct access *access);
+u64 dc8051_read_state(const struct access *access);
+void dc8051_phase_changed(struct port *port);
+void dc8051_idle_message(struct port *port, u64 message);
+/* Returns false unless the firmware runs. */
+bool dc8051_ask_host(u8 type);
+void dc8051_reset(void);
+
+/* wfr_board.c */
+void board_write_eprom_command(const struct access *access);
+u64 board_read_eprom(const struct access *access);
+void board_write_qsfp(const struct access *access);
+u64 board_read_qsfp(const struct access *access);
+
+#endif

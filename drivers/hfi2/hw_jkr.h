@@ -171,6 +171,7 @@
 
 /* An error word has WFR's error flags in the same places. */
 #define JKR_RHE_ERRORS			GENMASK_ULL(63, 53)
+#define JKR_RHE_NO_BUFFER		BIT_ULL(59)
 
 #define JKR_L2_16B			2
 #define JKR_L2_9B			3

@@ -163,7 +163,9 @@ enum egress egress_offer(const u8 *bytes, size_t len, enum role checks, unsigned
 		if (data && port_congested(port))
 			return stall("congested");
 	}
-	if (!passes_checks(&packet, checks, sender))
+	if (checks == ROLE_SDMA_CHECKS && chip->pbc_checks ?
+	    !passes_checks(&packet, ROLE_SC_CHECKS, field_get(chip->pbc_checks, pbc)) :
+	    !passes_checks(&packet, checks, sender))
 		return EGRESS_REFUSED;
 
 	count("packets", checks == ROLE_SC_CHECKS ? "pio" : "sdma");

@@ -195,6 +195,7 @@ enum tally {
  * @eager_count: a field of ROLE_RC_EAGER
  * @array_page: a field of ROLE_ARRAY
  * @array_size: likewise
+ * @pbc_checks: a field of the PBC: the context whose checks SDMA uses; 0 if engines have theirs
  * @commands: names for the faults; ends with NULL
  * @events: the chip's own types for the "event" request; ends with NULL
  * @reset: Registers and ports have been reset, also at the start; reset the rest.
@@ -221,7 +222,7 @@ struct chip {
 	unsigned int ports, wired_port, contexts, pio_blocks;
 	unsigned int irq_sdma_done, irq_sdma_progress, irq_sdma_idle;
 	unsigned int irq_recv_avail, irq_send_credit;
-	u64 sc_first_block, eager_first, eager_count, array_page, array_size;
+	u64 sc_first_block, eager_first, eager_count, array_page, array_size, pbc_checks;
 	const char *const *commands;
 	const char *const *events;
 	void (*reset)(void);

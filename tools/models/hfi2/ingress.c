@@ -77,10 +77,11 @@ unsigned int ingress_by_rules(const struct packet *packet, unsigned int otherwis
 
 static unsigned int context_for(const struct packet *packet, u32 qpn)
 {
-	unsigned int mapped = 0;
+	unsigned int mapped = 0, manager = (u8)port_reg(ROLE_RECV_VL15, packet);
 
+	/* A chip that intercepts VL15 has let this one through because of a rule. */
 	if (packet->vl == HFI2_MGMT_VL)
-		return (u8)port_reg(ROLE_RECV_VL15, packet);
+		return chip->intercept ? ingress_by_rules(packet, manager) : manager;
 	if (packet_is_multicast(packet))
 		return (u8)port_reg(ROLE_RECV_MULTICAST, packet);
 	if (port_reg(ROLE_RECV_CTRL, packet) & HFI2_RECV_QP_MAP)

@@ -125,6 +125,19 @@ err_cut_off:
 	return err;
 }
 
+/* Programs and the fabric's tools look for hfi1's names. */
+static int set_name(struct hfi2_dev *dev)
+{
+	switch (dev->chip) {
+	case HFI2_WFR:
+		/* hfi1 may still have other cards, so the RDMA core picks a free number. */
+		return dev_set_name(&dev->rdi.ibdev.dev, "hfi1_%%d");
+	case HFI2_JKR:
+		break;
+	}
+	return dev_set_name(&dev->rdi.ibdev.dev, "hfi1_%d", dev->unit);
+}
+
 int hfi2_start(struct hfi2_function *func)
 {
 	struct hfi2_dev *dev;
@@ -135,8 +148,7 @@ int hfi2_start(struct hfi2_function *func)
 	if (!dev)
 		return -ENOMEM;
 
-	/* Programs and the fabric's tools look for hfi1's names. */
-	err = dev_set_name(&dev->rdi.ibdev.dev, "hfi1_%d", dev->unit) ?: bring_up(dev);
+	err = set_name(dev) ?: bring_up(dev);
 	if (err) {
 		free_device(dev);
 		return dev_err_probe(&func->pdev->dev, err, "cannot start the adapter\n");

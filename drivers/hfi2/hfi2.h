@@ -51,7 +51,7 @@ struct hfi2_dev {
 	void __iomem *regs;		/* BAR 0, up to the PIO window */
 	u64 revision;			/* the chip's two revision registers */
 	u64 revision2;
-	int unit;			/* the number in the device's name */
+	int unit;			/* unique among this driver's devices */
 	u8 num_ports;
 	bool failed;			/* see hfi2_fail() */
 

@@ -82,6 +82,33 @@ static u32 hfi2_default_recv_queues(struct pci_dev *pdev)
 	return min_t(u32, cpus ?: num_online_cpus(), DEFAULT_RECV_QUEUES);
 }
 
+static u32 hfi2_count_functions(const struct pci_device_id *id)
+{
+	struct pci_dev *pdev = NULL;
+	u32 count = 0;
+
+	while ((pdev = pci_get_device(id->vendor, id->device, pdev)))
+		count++;
+	return count;
+}
+
+/* hfi1 cannot register a card whose name is taken, so JKRs are numbered after all WFRs. */
+static int hfi2_take_unit(enum hfi2_chip chip)
+{
+	u32 first = 0;
+
+	switch (chip) {
+	case HFI2_WFR:
+		break;
+	case HFI2_JKR:
+		for (const struct pci_device_id *id = hfi2_ids; id->vendor; id++)
+			if (id->driver_data == HFI2_WFR)
+				first += hfi2_count_functions(id);
+		break;
+	}
+	return ida_alloc_min(&hfi2_units, first, GFP_KERNEL);
+}
+
 static void hfi2_end_function(struct hfi2_function *func)
 {
 	set_bit(HFI2_HOLD_FOR_GOOD, &func->holds);
@@ -121,7 +148,7 @@ static int hfi2_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		goto err_free;
 
-	err = ida_alloc(&hfi2_units, GFP_KERNEL);
+	err = hfi2_take_unit(func->chip);
 	if (err < 0)
 		goto err_free;
 	func->unit = err;

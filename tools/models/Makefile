@@ -2,7 +2,7 @@
 # make [O=DIR] [SANITIZE=1] [check|fuzz]; see Documentation/models.rst.
 
 O ?= ../../build/models$(if $(filter 1,$(SANITIZE)),-sanitize)
-VENDORS := erdma irdma mana
+VENDORS := erdma hfi2 irdma mana
 
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu17 -D_GNU_SOURCE -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
@@ -30,9 +30,12 @@ SHARED := $(sort $(call objects,$(wildcard core/*.c)) $(IWARP))
 $(MODELS): $(O)/%-model: $$(call objects,$$(wildcard $$*/*.c)) $(SHARED)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c
 
+# Rows of a register map give their leading members by position, and leave the rest 0.
+$(O)/hfi2/%.o $(O)/fuzz/wfr-device.o: WARNINGS := -Wno-missing-field-initializers
+
 $(O)/%.o: %.c $(O)/flags
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(INCLUDES) -MD -MP -c -o $@ $<
+	$(CC) $(CFLAGS) $(WARNINGS) $(INCLUDES) -MD -MP -c -o $@ $<
 
 # Rewritten only when the flags change, so that SANITIZE=1 cannot reuse plain objects.
 $(O)/flags: FORCE

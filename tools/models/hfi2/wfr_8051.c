@@ -6,6 +6,8 @@
 #define IDLE_BACKLOG			8
 #define LANE_MASK			(BIT(WFR_LANES) - 1)
 #define BEST_QUALITY			5
+#define PROBE_MS			60000
+#define LOOK_MS				20
 #define VERSION_MAJOR			1
 #define VERSION_MINOR			27
 
@@ -27,6 +29,7 @@ static struct {
 	bool unread;
 	u64 idle[IDLE_BACKLOG], last_idle;
 	unsigned int idles;
+	u64 polled_at;
 } dc;
 
 static u32 general(unsigned int field)
@@ -118,11 +121,41 @@ static void note_neighbour(const struct port *port)
 	*reg_at(WFR_REMOTE_PORT) = port->remote.number;
 }
 
+/*
+ * Real training takes seconds, and hfi1 counts on that: it polls before it registers its
+ * device, and reports the link to the RDMA core without a check. An emulated guest's speed
+ * is unknown, so training lasts while the host has started send contexts but no engine.
+ */
+static bool host_is_probing(void)
+{
+	bool contexts = false;
+
+	for (unsigned int n = 0; n < HFI2_SDMA_ENGINES; n++)
+		if (*reg(ROLE_SDMA_CTRL, n))
+			return false;
+	for (unsigned int n = 0; n < WFR_CONTEXTS; n++)
+		contexts |= *reg(ROLE_SC_CTRL, n) & HFI2_SC_CTRL_ENABLE;
+	return contexts && loop_now() - dc.polled_at < PROBE_MS * NS_PER_MS;
+}
+
+static void ask_to_verify(struct timer *timer)
+{
+	timer_cancel(timer);
+	if (ports[0].phase != PHASE_VERIFY)
+		return;
+	if (host_is_probing())
+		timer_set(timer, loop_now() + LOOK_MS * NS_PER_MS);
+	else
+		tell_host(WFR_MSG_VERIFY_CAP);
+}
+
+static struct timer asker = { .expired = ask_to_verify };
+
 void dc8051_phase_changed(struct port *port)
 {
 	if (port->phase == PHASE_VERIFY) {
 		note_neighbour(port);
-		tell_host(WFR_MSG_VERIFY_CAP);
+		ask_to_verify(&asker);
 	} else if (port->phase == PHASE_UP) {
 		set_general(WFR_CFG_LOCAL_WIDTH, WFR_WIDTH_TX, WFR_LANES);
 		set_general(WFR_CFG_LOCAL_WIDTH, WFR_WIDTH_RX, WFR_LANES);
@@ -201,6 +234,7 @@ static bool start_polling(struct port *port)
 	dc.disabled = false;
 	dc.unread = false;
 	dc.idles = 0;
+	dc.polled_at = loop_now();
 	port_poll(port);
 	return true;
 }

@@ -7,10 +7,6 @@
 #define MAX_FIELDS			20
 #define QSFP_DEVICE			0x50
 #define QSFP_STATUS_BYTE		2
-#define QSFP_BYTES			256
-
-enum { TABLE_SYSTEM = 1, TABLE_PORT };
-enum { PORT_FIXED = 2, PORT_QSFP = 4 };
 
 /* A table's fields are numbered from 1, and its first record says where each is. */
 struct field {
@@ -30,7 +26,7 @@ static void put_dword(u32 value)
 
 static void put_record(unsigned int table, unsigned int record, const u32 *words, size_t dwords)
 {
-	u32 header = table << 28 | dwords << 16 | record;
+	u32 header = field_put(WFR_RECORD_TABLE, table) | field_put(WFR_RECORD_WORDS, dwords) | record;
 	size_t start;
 
 	put_dword(header);
@@ -49,7 +45,7 @@ static void put_table(unsigned int table, const struct field *fields, size_t num
 	unsigned int bit = 0;
 
 	for (size_t i = 0; i < number; i++) {
-		places[i + 1] = fields[i].bits << 16 | bit;
+		places[i + 1] = field_put(WFR_PLACE_BITS, fields[i].bits) | bit;
 		for (size_t copy = 0; copy < copies; copy++)
 			words[copy * dwords + bit / 32] |= fields[i].value << bit % 32;
 		bit += fields[i].bits;
@@ -70,16 +66,16 @@ static void describe_board(void)
 	 * time-out, two remote losses, three presets, reach.
 	 */
 	const struct field port[] = {
-		{ 8, settings.copper_cable ? PORT_QSFP : PORT_FIXED }, { 8, 2 }, { 8, 3 }, { 4, 2 },
-		{ 4, 4 }, { 4 }, { 4 }, { 8, HFI2_DATA_VLS }, { 4, 7 }, { 4, 0xf }, { 8, 14 },
-		{ 8, 2 }, { 8, 3 }, { 4 }, { 4 }, { 4 }, { 4 },
+		{ 8, settings.copper_cable ? WFR_PORT_QSFP : WFR_PORT_FIXED }, { 8, 2 }, { 8, 3 },
+		{ 4, 2 }, { 4, 4 }, { 4 }, { 4 }, { 8, HFI2_DATA_VLS }, { 4, 7 }, { 4, 0xf },
+		{ 8, 14 }, { 8, 2 }, { 8, 3 }, { 4 }, { 4 }, { 4 }, { 4 },
 	};
 
 	memset(board, 0xff, sizeof(board));
 	memcpy(board, BOARD_START, strlen(BOARD_START));
 	board_len = 2 * sizeof(u32);
-	put_table(TABLE_SYSTEM, system, ARRAY_SIZE(system), 24, 1);
-	put_table(TABLE_PORT, port, ARRAY_SIZE(port), 4, 2);
+	put_table(WFR_TABLE_SYSTEM, system, ARRAY_SIZE(system), 24, 1);
+	put_table(WFR_TABLE_PORT, port, ARRAY_SIZE(port), WFR_PORT_TABLE_WORDS, 2);
 	store_le(board + sizeof(u32), sizeof(u32), board_len / sizeof(u32));
 	memcpy(board + board_len, BOARD_END, strlen(BOARD_END));
 }
@@ -112,7 +108,7 @@ u64 board_read_eprom(const struct access *access)
 /* A passive copper cable of 1 m, as SFF-8636 lays it out, with one page only. */
 static u8 cable_byte(u8 address)
 {
-	static const u8 numbers[QSFP_BYTES] = {
+	static const u8 numbers[WFR_CABLE_BYTES] = {
 		[0] = 0x11, [QSFP_STATUS_BYTE] = 0x04, [128] = 0x11, [130] = 0x23, [140] = 0xff,
 		[146] = 1, [147] = 0xa0, [186] = 3, [187] = 4, [188] = 5, [189] = 8, [222] = 0x67,
 	};
@@ -216,5 +212,5 @@ u64 board_read_qsfp(const struct access *access)
 	if (!access->index && settings.copper_cable)
 		low |= WFR_QSFP_PRESENT_N | (i2c.greeted ? 0 : WFR_QSFP_INT_N) |
 		       (i2c.holds_data_low ? WFR_QSFP_SDA : 0);
-	return ~low & GENMASK_ULL(4, 0);
+	return ~low & WFR_QSFP_PINS;
 }

@@ -213,6 +213,15 @@ def test_a_message_waits_until_the_last_has_been_read(wfr):
     assert wfr.read(0x602120) == 0
 
 
+def test_training_waits_for_a_host_that_is_half_started(wfr):
+    Sender(wfr, 0)
+    wfr.poll()
+    await_count(wfr, "link", "verify")
+    assert wfr.read(hw.INFO_FLAG) == 0
+    Engine(wfr, 3)
+    assert wfr.message() == hw.VERIFY_CAP
+
+
 def test_a_source_interrupts_once_until_it_is_cleared(bare):
     def force():
         bare.write(hw.INT_FORCE + 32, 1 << 44)

@@ -24,4 +24,5 @@ $(O)/e810-device-fuzz $(O)/x722-device-fuzz: $(O)/fuzz/port/rig.o
 $(O)/e810-device-fuzz $(O)/x722-device-fuzz $(O)/irdma-device-fuzz: \
 	$(call objects,$(wildcard irdma/*.c)) \
 	$(filter-out %/main.o,$(SHARED))
+$(O)/wfr-device-fuzz: $(call objects,$(wildcard hfi2/*.c)) $(filter-out %/main.o,$(SHARED))
 $(O)/ether-fuzz: $(call objects,$(wildcard ether/*.c) core/util.c)

@@ -237,7 +237,7 @@ void regs_write(u32 offset, u64 value)
 		row->reg->write(&access);
 }
 
-static void fill(struct row *row)
+static void fill_row(struct row *row)
 {
 	size_t total = (size_t)row->outer * row->count;
 
@@ -265,7 +265,7 @@ static void make_rows(void)
 		row->span = (row->outer - 1) * from->outer_stride + row->count * row->stride;
 		row->values = zalloc((size_t)row->outer * row->count * sizeof(u64));
 		if (from->initial)
-			fill(row);
+			fill_row(row);
 		if (from->role)
 			by_role[from->role] = row;
 	}
@@ -276,7 +276,7 @@ void regs_reset_range(u32 first, u32 end)
 	for (struct row *row = rows; row < rows + row_count; row++)
 		if (row->reg->offset >= first && row->reg->offset < end &&
 		    !(row->reg->flags & REG_LASTING))
-			fill(row);
+			fill_row(row);
 }
 
 void regs_reset(void)

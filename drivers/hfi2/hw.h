@@ -233,7 +233,7 @@ enum hfi2_ahg_mode {
 /* Fields of a receive context's registers. */
 #define HFI2_RC_CTRL_ENABLE		BIT_ULL(0)	/* its rise sets both tails to 0 */
 #define HFI2_RC_CTRL_ONE_PER_BUFFER	BIT_ULL(1)
-#define HFI2_RC_CTRL_WAIT_EAGER		BIT_ULL(2)	/* if full, stall the port and do not drop */
+#define HFI2_RC_CTRL_WAIT_EAGER		BIT_ULL(2)	/* if full, stall and do not drop */
 #define HFI2_RC_CTRL_WAIT_HEADER	BIT_ULL(3)
 #define HFI2_RC_CTRL_FLOWS		BIT_ULL(4)
 #define HFI2_RC_CTRL_INTERRUPT		BIT_ULL(5)

@@ -77,7 +77,7 @@
 #define WFR_SBUS_COUNTS			0x400018
 #define WFR_SBUS_STARTED		GENMASK_ULL(15, 0)
 #define WFR_SBUS_FINISHED		GENMASK_ULL(31, 16)
-#define WFR_MUTEX			0x400040	/* write 1 << unit and read it back; 0 frees */
+#define WFR_MUTEX			0x400040	/* write BIT(unit), read it back; 0 frees */
 #define WFR_DRIVE_STRENGTH		0x400048
 #define WFR_THERM_POLL			0x400050
 #define WFR_THERM			0x400058	/* in quarters of a degree */
@@ -252,13 +252,13 @@ struct wfr_firmware {
 
 /* The link block's port logic. */
 #define WFR_DCC_RESET			0x600000
-#define WFR_DCC_RESET_LINK		GENMASK_ULL(2, 0)	/* the LCB and both packet engines */
+#define WFR_DCC_RESET_LINK		GENMASK_ULL(2, 0)	/* the LCB and the packet engines */
 #define WFR_DCC_RESET_LCB		BIT_ULL(0)
 #define WFR_DCC_RESET_RECEIVE		BIT_ULL(2)
 #define WFR_DCC_RESET_8051		BIT_ULL(3)
 #define WFR_DCC_RESET_CLOCK_ON		BIT_ULL(4)
 #define WFR_PORT_CONFIG			0x600008
-#define WFR_PORT_MTU			GENMASK_ULL(34, 32)	/* 3: 2048, 4: 4096, 6: 8192, 7: 10240 */
+#define WFR_PORT_MTU			GENMASK_ULL(34, 32)	/* enum opa_mtu */
 #define WFR_PORT_STATE			GENMASK_ULL(50, 48)	/* enum hfi2_link_state */
 #define WFR_PORT_LID			0x600010
 #define WFR_PORT_LID_VALUE		GENMASK_ULL(15, 0)
@@ -374,7 +374,7 @@ enum wfr_crc_mode {
 #define WFR_8051_RESET_CPU		BIT_ULL(0)
 #define WFR_8051_RESET_ALL		GENMASK_ULL(4, 0)
 #define WFR_8051_MODE			0x602070
-#define WFR_8051_INFO			0x6020d8	/* read it once for each WFR_8051_ERR_INFO */
+#define WFR_8051_INFO			0x6020d8	/* read once for each WFR_8051_ERR_INFO */
 #define WFR_8051_MESSAGES		GENMASK_ULL(15, 0)
 #define WFR_8051_FAILURES		GENMASK_ULL(47, 16)
 #define WFR_8051_ERR_STATUS		0x6020e0
@@ -410,8 +410,8 @@ enum wfr_command {
 #define WFR_CONFIG_FIELD		GENMASK_ULL(47, 40)
 #define WFR_SET_PHY_STATE		GENMASK_ULL(7, 0)
 #define WFR_SET_PHY_REASON		GENMASK_ULL(15, 8)	/* told to the neighbour */
-#define WFR_LCB_TO_HOST			(1ULL << 40)
-#define WFR_LCB_TO_8051			(2ULL << 40)
+#define WFR_LCB_TO_HOST			BIT_ULL(40)
+#define WFR_LCB_TO_8051			BIT_ULL(41)
 #define WFR_IDLE_TYPE			GENMASK_ULL(3, 0)
 #define WFR_IDLE_PAYLOAD		GENMASK_ULL(47, 8)
 #define WFR_IDLE_SMA			3
@@ -674,7 +674,7 @@ enum wfr_tuning {
 #define WFR_SDMA_HEAD_ADDRESS		0x1a00030
 #define WFR_SDMA_PRIORITY		0x1a00038
 #define WFR_SDMA_IDLE_COUNT		0x1a00040
-#define WFR_SDMA_IDLE_RELOAD		0x1a00048	/* clocks until the idle interrupt; 0: none */
+#define WFR_SDMA_IDLE_RELOAD		0x1a00048	/* clocks to the idle interrupt, or 0 */
 #define WFR_SDMA_PROGRESS		0x1a00050	/* descriptors between such interrupts */
 #define WFR_SDMA_FETCHED		0x1a00058
 #define WFR_SDMA_ENGINE_ERR		0x1a00060

@@ -82,6 +82,7 @@ static void take(const struct step *step)
 {
 	u8 body[UINT8_MAX] = {}, bytes[512] = {};
 	size_t len;
+	u64 good;
 
 	memcpy(body, step->body, step->len);
 	switch (step->kind % KINDS) {
@@ -96,8 +97,8 @@ static void take(const struct step *step)
 		break;
 	case DESCRIPTOR:
 		len = make_packet(ram + AT(DATA), body + 16, MAX(step->len, 16) - 16);
-		store_le(ram + AT(RING) + 16 * tail, 8, load_le(body, 8) ^
-			 (WFR_DESC_FIRST | WFR_DESC_LAST | field_put(WFR_DESC_BYTES, len) | AT(DATA)));
+		good = WFR_DESC_FIRST | WFR_DESC_LAST | field_put(WFR_DESC_BYTES, len) | AT(DATA);
+		store_le(ram + AT(RING) + 16 * tail, 8, good ^ load_le(body, 8));
 		memcpy(ram + AT(RING) + 16 * tail + 8, body + 8, 8);
 		tail = (tail + 1) % DESCS;
 		put(WFR_SDMA_TAIL, tail);
@@ -134,7 +135,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	pci_init();
 	pci_config_write(PCI_COMMAND, &(u8){ PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER }, 1);
 	net_open(&(struct net_paths){});
-	model.start((u8[MAC_LEN]){});
+	model.start((u8[MAC_LEN]) {});
 	return 0;
 }
 

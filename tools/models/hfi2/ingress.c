@@ -24,7 +24,8 @@ static bool pkey_known(const struct packet *packet, u16 pkey)
 	for (unsigned int i = 0; i < 4 * reg_count(ROLE_RECV_PKEYS); i++) {
 		u16 entry = *reg_of(ROLE_RECV_PKEYS, packet->port, i / 4) >> i % 4 * 16;
 
-		if (entry % PKEY_FULL && !((entry ^ pkey) % PKEY_FULL) && (entry | pkey) & PKEY_FULL)
+		if (entry % PKEY_FULL && entry % PKEY_FULL == pkey % PKEY_FULL &&
+		    (entry | pkey) & PKEY_FULL)
 			return true;
 	}
 	return false;

@@ -131,18 +131,18 @@ static void train(struct timer *timer)
 		enter(port, PHASE_OFF);
 	} else if (port->phase == PHASE_READY && heard.phase >= PHASE_READY) {
 		enter(port, PHASE_UP);
-	} else if (port->phase != PHASE_POLLING) {
-		return;
-	} else if (heard.phase == PHASE_OFF || heard.phase == PHASE_UP || frozen()) {
+	} else if (port->phase == PHASE_POLLING && heard.phase != PHASE_OFF &&
+		   heard.phase != PHASE_UP && !frozen()) {
 		/* Real training takes seconds, and drivers count on that to end a freeze. */
-		timer_set(timer, loop_now() + POLL_MS * NS_PER_MS);
-		return;
-	} else {
 		port->remote = (struct offer){
 			le64toh(heard.guid), le32toh(heard.phy), le32toh(heard.fabric),
 			le32toh(heard.width), le32toh(heard.device), heard.number,
 		};
 		enter(port, PHASE_VERIFY);
+	} else {
+		if (port->phase == PHASE_POLLING)
+			timer_set(timer, loop_now() + POLL_MS * NS_PER_MS);
+		return;
 	}
 	chip->phase_changed(port);
 }

@@ -3,7 +3,7 @@
 #include "hfi2.h"
 
 #define MAX_ENTRY			128
-#define PAUSE_PACKETS			64	/* that wait for room, before the neighbour is told to hold */
+#define PAUSE_PACKETS			64	/* that wait, before the neighbour must too */
 #define MAX_WAITING			16384	/* for a neighbour that does not */
 
 /* A packet for a full context that is set to stall, and not to drop. */
@@ -222,8 +222,9 @@ static bool memory_is_mapped(unsigned int n)
 
 	for (unsigned int i = 0; i < context->buffers; i++) {
 		if (!buffer_bytes(n, i))
-			return refuse("queue-layout", "receive context %u: eager buffer %u of %u %s",
-				      n, i, context->buffers, "is absent or too small");
+			return refuse("queue-layout",
+				      "receive context %u: eager buffer %u is absent or too small",
+				      n, i);
 		if (!dma_check(buffer_address(n, i), buffer_bytes(n, i), true, "an eager buffer"))
 			return false;
 	}
@@ -237,12 +238,13 @@ static void enable(unsigned int n)
 		[HFI2_RC_ENTRY_2] = 8, [HFI2_RC_ENTRY_16] = 64, [HFI2_RC_ENTRY_32] = MAX_ENTRY,
 	};
 	u64 entries = HFI2_RC_HEADER_UNIT * (u16)*reg(ROLE_RC_HEADER_COUNT, n);
+	u64 groups = field_get(chip->eager_count, *reg(ROLE_RC_EAGER, n));
 	u64 address = *reg(ROLE_RC_HEADER_ADDRESS, n);
 	struct context *context = &contexts[n];
 
 	*context = (struct context){
 		.entry_bytes = entry_bytes[*reg(ROLE_RC_ENTRY_SIZE, n) % ARRAY_SIZE(entry_bytes)],
-		.buffers = HFI2_RC_EAGER_UNIT * field_get(chip->eager_count, *reg(ROLE_RC_EAGER, n)),
+		.buffers = HFI2_RC_EAGER_UNIT * groups,
 		.seq = 1,
 	};
 	context->queue_bytes = entries * context->entry_bytes;
@@ -251,9 +253,8 @@ static void enable(unsigned int n)
 	*reg(ROLE_RC_EAGER_TAIL, n) = 0;
 
 	if (!context->queue_bytes || !context->buffers || !address || address % MAX_ENTRY) {
-		violation("queue-layout", "receive context %u: %" PRIu64 " entries of %u bytes at %#"
-			  PRIx64 ", %u eager buffers", n, entries, context->entry_bytes, address,
-			  context->buffers);
+		violation("queue-layout", "receive context %u: %u bytes at %#" PRIx64
+			  ", %u eager buffers", n, context->queue_bytes, address, context->buffers);
 	} else if (*reg(ROLE_RC_HEAD, n) & HFI2_RC_HEAD_DWORDS || *reg(ROLE_RC_EAGER_HEAD, n)) {
 		violation("device-state", "receive context %u is enabled with a head that is not 0",
 			  n);

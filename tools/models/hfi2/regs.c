@@ -2,7 +2,8 @@
 /* Storage for a chip's registers, and the way from an access to whatever serves it. */
 #include "hfi2.h"
 
-#define STATUS_ROW_OF_ENABLE		1	/* how far ERROR_ROWS() puts each behind the status */
+/* How far ERROR_ROWS() puts each behind the status. */
+#define STATUS_ROW_OF_ENABLE		1
 #define STATUS_ROW_OF_CLEAR		2
 
 struct row {

@@ -3,7 +3,7 @@
 #include "core/pci.h"
 #include "hfi2.h"
 
-#define BURST				64	/* packets of one engine before the others get a turn */
+#define BURST				64	/* packets of one engine in a turn */
 #define AHG_BYTES			64
 #define MAX_EDITS			9
 #define GENERATIONS			4

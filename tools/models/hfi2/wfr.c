@@ -8,15 +8,13 @@
 #define INT_WORDS			(WFR_IRQ_SOURCES / 64)
 #define LINK_BLOCK_END			0x700000
 #define PIO_ERR_ADDRESS_PARITY		BIT_ULL(1)
+#define STEPPING_B1			0x11
 #define DEGREES(n)			(4ULL * (n))
-
-/* Stepping B1. */
-#define REVISION			(field_put(HFI2_REVISION_MAJOR, 7) | 0x11 | field_put(HFI2_REVISION_ARCH, 2) | \
-		  field_put(HFI2_REVISION_SOFTWARE, 3))
 
 static u64 read_revision(const struct access *access)
 {
-	return REVISION;
+	return field_put(HFI2_REVISION_MAJOR, 7) | field_put(HFI2_REVISION_MINOR, STEPPING_B1) |
+	       field_put(HFI2_REVISION_ARCH, 2) | field_put(HFI2_REVISION_SOFTWARE, 3);
 }
 
 static u64 read_guid(const struct access *access)
@@ -27,7 +25,8 @@ static u64 read_guid(const struct access *access)
 static u64 read_temperature(const struct access *access)
 {
 	return field_put(WFR_THERM_NOW, *reg_at(WFR_THERM_POLL) ? DEGREES(45) : 0) |
-	       field_put(WFR_THERM_HIGH, DEGREES(105)) | field_put(WFR_THERM_CRITICAL, DEGREES(115));
+	       field_put(WFR_THERM_HIGH, DEGREES(105)) |
+	       field_put(WFR_THERM_CRITICAL, DEGREES(115));
 }
 
 static void write_mutex(const struct access *access)
@@ -59,7 +58,8 @@ static void write_port_config(const struct access *access)
 	if (wanted <= port->state || port->phase != PHASE_UP)
 		return;
 	if (wanted != port->state + 1 || wanted > HFI2_LINK_ACTIVE) {
-		violation("link-state", "the logical state goes from %d to %d", port->state, wanted);
+		violation("link-state", "the logical state skips from %d to %d", port->state,
+			  wanted);
 		return;
 	}
 	port->state = wanted;
@@ -91,12 +91,14 @@ static void write_lcb_err_clear(const struct access *access)
 #define RC(name)			WFR(RC_##name), WFR_CONTEXTS, WFR_RC_STRIDE
 #define RC_USER(name)			WFR(RC_##name), WFR_CONTEXTS, WFR_RC_USER_STRIDE
 #define SDMA(name)			WFR(SDMA_##name), HFI2_SDMA_ENGINES, WFR_SDMA_STRIDE
-#define SC_CHECK(name)			"SC_CHECK_" #name, WFR_SC_CHECKS + WFR_CHECK_##name, WFR_CONTEXTS, \
-		       WFR_SC_STRIDE
-#define SDMA_CHECK(name)		"SDMA_CHECK_" #name, WFR_SDMA_CHECKS + WFR_CHECK_##name, \
-			 HFI2_SDMA_ENGINES, WFR_SDMA_STRIDE
-#define QSFP(name)			"QSFP_" #name, WFR_QSFP(0) + WFR_QSFP_##name, 2, WFR_QSFP(1) - WFR_QSFP(0)
-#define ERROR(name)			ERROR_ROWS(#name, WFR_##name, 1, 8, ROLE_NONE, WFR_IRQ_##name)
+#define SC_CHECK(name) \
+	"SC_CHECK_" #name, WFR_SC_CHECKS + WFR_CHECK_##name, WFR_CONTEXTS, WFR_SC_STRIDE
+#define SDMA_CHECK(name) \
+	"SDMA_CHECK_" #name, WFR_SDMA_CHECKS + WFR_CHECK_##name, HFI2_SDMA_ENGINES, WFR_SDMA_STRIDE
+#define QSFP(name) \
+	"QSFP_" #name, WFR_QSFP(0) + WFR_QSFP_##name, 2, WFR_QSFP(1) - WFR_QSFP(0)
+#define ERROR(name) \
+	ERROR_ROWS(#name, WFR_##name, 1, 8, ROLE_NONE, WFR_IRQ_##name)
 #define FIXED(value)			.flags = REG_READ_ONLY, .initial = (value)
 /* Bit-banged, or polled by a timer: these would drown the rest of the trace. */
 #define QUIET				.flags = REG_DATA_PATH
@@ -364,10 +366,11 @@ static u64 encode_rhf(const struct arrival *arrival)
 
 static unsigned int max_dwords(const struct packet *packet)
 {
+	unsigned int shift = packet->vl % 4 * WFR_SEND_LENGTH_BITS;
+
 	if (packet->vl == HFI2_MGMT_VL)
 		return field_get(WFR_SEND_LENGTH_VL15, *reg_at(WFR_SEND_LENGTHS(1)));
-	return (*reg_at(WFR_SEND_LENGTHS(packet->vl / 4)) >> packet->vl % 4 * WFR_SEND_LENGTH_BITS) %
-	       BIT(WFR_SEND_LENGTH_BITS);
+	return (*reg_at(WFR_SEND_LENGTHS(packet->vl / 4)) >> shift) % BIT(WFR_SEND_LENGTH_BITS);
 }
 
 static void tally(enum tally what, const struct packet *packet)
@@ -438,7 +441,7 @@ static void reset(void)
 const struct chip wfr_chip = {
 	.pci = {
 		.vendor = WFR_PCI_VENDOR, .device = WFR_PCI_DEVICE, .subsystem = 0x2628,
-		.revision = 0x11, .bar_size = { [HFI2_BAR] = WFR_BAR_BYTES },
+		.revision = STEPPING_B1, .bar_size = { [HFI2_BAR] = WFR_BAR_BYTES },
 	},
 	.regs = regs,
 	.ports = 1,

@@ -91,7 +91,7 @@ bool dc8051_ask_host(u8 type)
 
 void dc8051_write_host_reply(const struct access *access)
 {
-	if (!(access->value & ~access->old & WFR_CMD_GO) || !(*reg_at(WFR_HOST_REQUEST) & WFR_CMD_GO))
+	if (!(access->value & ~access->old & *reg_at(WFR_HOST_REQUEST) & WFR_CMD_GO))
 		return;
 	*reg_at(WFR_HOST_REQUEST) = 0;
 	count("host_requests",
@@ -221,8 +221,7 @@ static bool start_polling(struct port *port)
 		return refuse("link-state", "Polling, but the SerDes run no checked firmware");
 	if ((tx & WFR_TX_LANES) != LANE_MASK || !(field_get(WFR_TX_RATE, tx) & 2) ||
 	    !(width & BIT(WFR_LANES - 1)))
-		return refuse("not-offered", "a link of other than 4 lanes of 25 Gb/s: %#x, %#x", tx,
-			      width);
+		return refuse("not-offered", "not 4 lanes of 25 Gb/s: %#x, %#x", tx, width);
 	if (!field_get(WFR_FABRIC_VL15_CREDITS, general(WFR_CFG_LOCAL_FABRIC)))
 		return refuse("link-state", "Polling, with no VL15 credits for the neighbour");
 
@@ -253,7 +252,7 @@ static bool set_phy(json_object *record, u64 *data)
 		if (port->phase != PHASE_VERIFY)
 			return refuse("link-state", "LinkUp is asked for outside VerifyCap");
 		if (*reg_at(WFR_ACCESS) & WFR_ACCESS_LCB || *reg_at(WFR_LCB_TX_FIFO_RESET))
-			return refuse("link-state", "LinkUp, but the LCB is the host's, or in reset");
+			return refuse("link-state", "LinkUp, LCB in reset or not handed over");
 		port_accept(port);
 		return true;
 	case WFR_PHY_OFFLINE:
@@ -385,8 +384,8 @@ void dc8051_write_command(const struct access *access)
 		timer_cancel(&delay);
 		*reg_at(WFR_REPLY) = 0;
 	} else if (access->value != (access->old | WFR_CMD_GO) || access->old & WFR_CMD_GO) {
-		violation("command-format", "8051 command %#" PRIx64 " was not written without its %s",
-			  access->value, "start bit first");
+		violation("command-format", "8051 command %#" PRIx64 " starts before it is set up",
+			  access->value);
 		*access->slot = access->old;
 	} else if (!dc.runs) {
 		violation("device-state", "a command, but the 8051 runs no firmware");
@@ -404,7 +403,7 @@ void dc8051_write_ram_ctrl(const struct access *access)
 	if (!(access->value & ~access->old & WFR_RAM_READ))
 		return;
 	if (*reg_at(WFR_RAM_SETUP) & WFR_RAM_CODE || address >= sizeof(dc.ram)) {
-		violation("register-value", "a read at %#x that is not of the 8051's data", address);
+		violation("register-value", "no data of the 8051 at %#x", address);
 		return;
 	}
 	*reg_at(WFR_RAM_READ_DATA) = load_le(dc.ram + (address & ~7), sizeof(u64));
@@ -416,7 +415,7 @@ void dc8051_write_ram_data(const struct access *access)
 	if (!(*reg_at(WFR_RAM_CTRL) & WFR_RAM_WRITE) ||
 	    *reg_at(WFR_RAM_SETUP) != (WFR_RAM_CODE | WFR_RAM_ADVANCE) ||
 	    *reg_at(WFR_8051_RESET) != WFR_8051_RESET_CPU) {
-		violation("device-state", "the 8051's RAM is written, but not as code, CPU in reset");
+		violation("device-state", "a write to the 8051's RAM that is not set up for code");
 	} else if (dc.write_address >= WFR_RAM_CODE_BYTES) {
 		violation("register-value", "the 8051's code is longer than its RAM");
 	} else {

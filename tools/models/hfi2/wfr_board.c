@@ -26,7 +26,8 @@ static void put_dword(u32 value)
 
 static void put_record(unsigned int table, unsigned int record, const u32 *words, size_t dwords)
 {
-	u32 header = field_put(WFR_RECORD_TABLE, table) | field_put(WFR_RECORD_WORDS, dwords) | record;
+	u32 header = field_put(WFR_RECORD_TABLE, table) | field_put(WFR_RECORD_WORDS, dwords) |
+		     record;
 	size_t start;
 
 	put_dword(header);

@@ -133,7 +133,7 @@ static void write_serdes(struct serdes *lane, u8 address, u32 data)
 		break;
 	case WFR_SERDES_CODE:
 		if (!lane->open || lane->runs)
-			violation("device-state", "code for a SerDes that runs, or is not open for it");
+			violation("device-state", "code for a SerDes that runs, or is shut");
 		lane->loaded = true;
 		lane->valid = false;
 		break;

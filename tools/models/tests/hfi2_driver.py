@@ -135,7 +135,8 @@ class Receiver:
         self.queue, self.tail_word = driver.pci.alloc(ENTRY * ENTRIES), driver.pci.alloc()
         self.buffers = driver.pci.alloc(BUFFERS * 4096)
         for i in range(BUFFERS):
-            driver.write(ARRAY + 8 * (BUFFERS * n + i), 1 << 63 | 1 << 36 | (self.buffers >> 12) + i)
+            page = (self.buffers >> 12) + i
+            driver.write(ARRAY + 8 * (BUFFERS * n + i), 1 << 63 | 1 << 36 | page)
         for offset, value in ((0x10, 1 << 32 | n), (0x28, self.queue), (0x30, 1), (0x38, 4),
                               (0x48, self.tail_word), (0x50, 10)):
             driver.write(self.base + offset, value)

@@ -94,7 +94,7 @@ struct hfi2_port {
 	struct hfi2_link_choice width;
 	struct hfi2_link_choice speed;
 	u8 neighbor_type;
-	bool neighbor_is_secure;	/* it checks the firmware of its neighbors */
+	bool registered;		/* events may go to the RDMA core */
 
 	atomic64_t events[HFI2_PORT_EVENTS];
 
@@ -103,7 +103,8 @@ struct hfi2_port {
 	struct hfi2_bad_pkey bad_pkey_in;
 	struct hfi2_bad_pkey bad_pkey_out;
 
-	struct hfi2_traps *traps;	/* NULL where firmware sends them */
+	struct hfi2_traps *traps;
+	struct hfi2_counters *counters;
 };
 
 /* One for each device. Its contents are private to port management. */
@@ -111,7 +112,7 @@ struct hfi2_mgmt {
 	struct hfi2_link *link;		/* WFR */
 	struct hfi2_cport *cport;	/* JKR */
 	__be64 node_guid;
-	bool registered;		/* events and MADs may go to the RDMA core */
+	u32 version;			/* of the firmware: major, minor and patch in a byte each */
 };
 
 static inline void hfi2_port_count(struct hfi2_port *port, enum hfi2_port_event event)
@@ -127,7 +128,7 @@ static inline bool hfi2_port_owns_lid(const struct hfi2_port *port, u32 lid)
 /*
  * The steps of probe in their order, and then those of removal.
  *
- * hfi2_mgmt_quiesce()	Before the chip is reset: reads WFR's GUID, and stops its link.
+ * hfi2_mgmt_quiesce()	Before the chip is reset: reads WFR's GUID.
  * hfi2_mgmt_init()	After the reset, before contexts are set up: fills in the ports.
  * hfi2_mgmt_load()	Once interrupts work: loads WFR's firmware, or greets JKR's.
  *			The GUIDs are known from here on.

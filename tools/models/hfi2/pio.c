@@ -98,10 +98,9 @@ static unsigned int whole_packet(const struct context *context, unsigned int fro
 	return blocks;
 }
 
-static void misuse(struct context *context, u64 error, const char *kind, const char *text,
-		   unsigned int block)
+static void misuse(struct context *context, u64 error, const char *text, unsigned int block)
 {
-	violation(kind, "send context %u, block %u of %u: %s", number(context), block,
+	violation("pio-format", "send context %u, block %u of %u: %s", number(context), block,
 		  context->size, text);
 	pio_halt(number(context), error);
 }
@@ -131,16 +130,16 @@ static bool launch(struct context *context)
 	if (block_at(context, 0)->stored != BLOCK_FULL)
 		return false;
 	if (!block_at(context, 0)->first || !blocks || blocks > context->size) {
-		misuse(context, HFI2_SC_ERR_SOP, "pio-format",
-		       "not a start of packet, or its length does not fit", context->head);
+		misuse(context, HFI2_SC_ERR_SOP, "no start of packet, or a length that cannot fit",
+		       context->head);
 		return false;
 	}
 	if (!whole_packet(context, 0))
 		return false;
 	for (unsigned int i = 0; i < blocks; i++) {
 		if (i && block_at(context, i)->first) {
-			misuse(context, HFI2_SC_ERR_SOP, "pio-format",
-			       "a packet starts inside this one", context->head);
+			misuse(context, HFI2_SC_ERR_SOP, "a packet starts inside this one",
+			       context->head);
 			return false;
 		}
 		memcpy(bytes + i * HFI2_PIO_BLOCK, block_at(context, i)->data, HFI2_PIO_BLOCK);
@@ -187,7 +186,7 @@ void pio_store(u32 offset, u64 value)
 		return;
 	}
 	if (index >= context->size) {
-		misuse(context, HFI2_SC_ERR_BOUNDS, "pio-format", "beyond its end", index);
+		misuse(context, HFI2_SC_ERR_BOUNDS, "beyond its end", index);
 		return;
 	}
 
@@ -195,11 +194,11 @@ void pio_store(u32 offset, u64 value)
 	if (block->stored & BIT(within / 8) ||
 	    (index + context->size - context->head) % context->size + context->freed -
 	    context->known >= context->size) {
-		misuse(context, HFI2_SC_ERR_OVERFLOW, "queue-overrun",
-		       "written again before its credit came back", index);
+		violation("queue-overrun", "send context %u, block %u: its credit is not back", n,
+			  index);
+		pio_halt(n, HFI2_SC_ERR_OVERFLOW);
 	} else if (block->stored && block->first != first) {
-		misuse(context, HFI2_SC_ERR_SOP, "pio-format", "written through both aliases",
-		       index);
+		misuse(context, HFI2_SC_ERR_SOP, "written through both aliases", index);
 	} else {
 		store_le(block->data + within, sizeof(value), value);
 		block->stored |= BIT(within / 8);

@@ -600,6 +600,12 @@ def unmapped_buffer(driver):
     receiver.restart()
 
 
+def unpadded(driver):
+    engine = Engine(driver)
+    engine.send(with_pbc(packet()) + b"!")
+    until(engine.errors)
+
+
 def link_block_in_reset(driver):
     driver.write(hw.DC_CTRL, 1)
     driver.read(hw.GUID)
@@ -631,8 +637,11 @@ MISUSES = [
     ("doorbell-index", lambda d: d.write(Engine(d).base + 0x20, hw.RING)),
     ("doorbell-index", lambda d: d.write(Receiver(d, 0).user + 8, 32)),
     ("doorbell-index", lambda d: d.write(Receiver(d, 0).user + 0x18, 1)),
+    ("packet-check", lambda d: Sender(d, 0).send(packet(opcode=0x0a))),
+    ("descriptor-format", unpadded),
     ("dma-unmapped", unmapped_buffer),
 ]
+KINDS = {kind for kind, _ in MISUSES}
 
 
 @pytest.mark.parametrize("kind, misuse", MISUSES, ids=[kind for kind, _ in MISUSES])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import erdma_driver as hw
 import pytest
+import test_hfi2_wfr
 import test_irdma_violations as irdma
 import test_iwarp
 import vfio
@@ -282,7 +283,8 @@ def test_every_kind_is_provoked_and_documented():
     kinds = set(re.findall(r'\b(?:violation|refuse)\("([a-z-]+)"', source))
     # That one has a file of its own.
     assert kinds == ({case.values[1] for case in MISTAKES} | {"iwarp-handshake"}
-                     | {case[0] for case in irdma.EARLY + irdma.LATER} | test_iwarp.KINDS)
+                     | {case[0] for case in irdma.EARLY + irdma.LATER} | test_iwarp.KINDS
+                     | test_hfi2_wfr.KINDS)
     manual = "".join((models / "../../Documentation" / page).read_text()
-                     for page in ("models.rst", "e810-model.rst"))
+                     for page in ("models.rst", "e810-model.rst", "hfi2-model.rst"))
     assert [kind for kind in kinds if f"``{kind}``" not in manual] == []

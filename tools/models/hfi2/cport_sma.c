@@ -80,6 +80,8 @@ enum {
 #define CABLE_PAGE		128
 #define DELAY_BLOCKS		2
 #define VENDOR_OUI		0x001175
+/* Fewer than the chip has: Debian's subnet manager keeps their number in a byte. */
+#define PKEYS_OFFERED		32
 
 /* What a manager may change in PortInfo. */
 static const struct setting {
@@ -221,7 +223,7 @@ static void fill_node_info(const struct port *port, u8 *data, size_t guids)
 	store_be(data, 8, node_guid);
 	store_be(data + 8, 8, node_guid);
 	store_be(data + 16, 8, port_guid(port));
-	store_be(data + 24, 2, JKR_PKEYS);
+	store_be(data + 24, 2, PKEYS_OFFERED);
 	store_be(data + 26, 2, JKR_PCI_DEVICE);
 	store_be(data + 28, 4, 0);
 	data[32] = port->index + 1;

@@ -283,7 +283,7 @@ def test_node_info_in_both_forms(jkr):
     for port in 1, 2:
         data = jkr.local(GET, hw.NODE_INFO, port=port).data
         assert struct.unpack(">4B20xQH6xB3x", data) == (
-            0x80, 0x80, 1, 2, 0x0011750033445500 | port << 32, 1024, port)
+            0x80, 0x80, 1, 2, 0x0011750033445500 | port << 32, 32, port)
     mad = jkr.forward(struct.pack(">4B12xH", 1, 0x81, 1, GET, hw.NODE_INFO).ljust(256, b"\0"))
     assert len(mad) == 256 and mad[64:68] == b"\x80\x80\1\2"
 

@@ -242,7 +242,7 @@ int hfi2_board_read(struct hfi2_link *link)
 	file = from_file(link);
 	if (file)
 		dev_warn(hfi2_device(dev),
-			 "no data on the board (%d) or in " BOARD_FILE " (%d): the link is untuned\n",
+			 "the link is untuned: no data on the board (%d) or in a file (%d)\n",
 			 own, file);
 	return file == -ENOMEM ? file : 0;
 }

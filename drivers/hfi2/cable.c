@@ -208,7 +208,7 @@ static int tune_module(struct hfi2_link *link, unsigned int board_loss)
 	transmitter = FIELD_GET(QSFP_TRANSMITTER, link->cable[QSFP_TECHNOLOGY]);
 	if (transmitter != QSFP_COPPER && transmitter != QSFP_COPPER_EQUALIZED) {
 		if (is_new)
-			dev_err(device, "the cable is active or optical (type %#x), which needs hfi1\n",
+			dev_err(device, "only hfi1 drives active cables (type %#x)\n",
 				transmitter);
 		return OPA_LINKDOWN_REASON_POWER_POLICY;
 	}

@@ -21,7 +21,7 @@ enum source {
 struct counter {
 	const char *name;
 	enum source source;
-	u32 where;			/* a register, an event, or an offset in struct rvt_ibport */
+	u32 where;		/* a register, an event, or an offset in struct rvt_ibport */
 };
 
 #define RECV32(name, n)		{ name ",32", FROM_REG32, WFR_RECV_COUNTER32(n) }

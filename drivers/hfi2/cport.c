@@ -213,8 +213,10 @@ static int identify(struct hfi2_cport *cport)
 					 FIELD_GET(CPORT_VERSION_MAINTENANCE, version));
 	guid = le64_to_cpu(who.node_guid);
 	dev->mgmt.node_guid = cpu_to_be64(guid);
-	for (int i = 0; i < dev->num_ports; i++)
-		dev->ports[i].guids[0] = cpu_to_be64(u64_replace_bits(guid, i + 1, CPORT_GUID_PORT));
+	for (int i = 0; i < dev->num_ports; i++) {
+		u64p_replace_bits(&guid, i + 1, CPORT_GUID_PORT);
+		dev->ports[i].guids[0] = cpu_to_be64(guid);
+	}
 	return 0;
 }
 

@@ -47,7 +47,7 @@ struct hfi2_cport {
 	struct work_struct serve;
 	struct work_struct refresh;
 	bool stale;			/* a refresh has failed */
-	struct {			/* each under its port's lock */
+	struct hfi2_port_copy {		/* each under its port's lock */
 		bool stopped;
 		unsigned int changes;
 	} ports[HFI2_MAX_PORTS];

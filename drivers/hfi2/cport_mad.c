@@ -38,6 +38,11 @@ int hfi2_cport_ask(struct hfi2_port *port, void *mad, size_t length, size_t room
 	return result;
 }
 
+static struct hfi2_port_copy *copy_of(struct hfi2_port *port)
+{
+	return &port->dev->mgmt.cport->ports[port->num - 1];
+}
+
 void hfi2_cport_port_down(struct hfi2_port *port)
 {
 	if (port->state == IB_PORT_DOWN)
@@ -89,7 +94,7 @@ static enum cport_status copy_port_info(struct hfi2_port *port, const struct opa
 /* Returns -EAGAIN if a Set has overtaken the answer. */
 static int try_refresh(struct hfi2_port *port, struct opa_smp *smp)
 {
-	typeof(port->dev->mgmt.cport->ports[0]) *copy = &port->dev->mgmt.cport->ports[port->num - 1];
+	struct hfi2_port_copy *copy = copy_of(port);
 	const size_t head = offsetof(struct opa_smp, route.dr.data);
 	unsigned int changes;
 	bool stopped;
@@ -133,7 +138,7 @@ int hfi2_cport_refresh(struct hfi2_port *port)
 		err = try_refresh(port, smp);
 	kfree(smp);
 	if (err && err != -EAGAIN && err != -ENODEV)
-		dev_warn_ratelimited(hfi2_device(port->dev), "cannot read the state of port %u: %d\n",
+		dev_warn_ratelimited(hfi2_device(port->dev), "cannot query port %u: %d\n",
 				     port->num, err);
 	return err;
 }
@@ -145,7 +150,7 @@ static enum cport_status copy_set_port_info(struct hfi2_port *port,
 
 	if (status)
 		return status;
-	port->dev->mgmt.cport->ports[port->num - 1].changes++;
+	copy_of(port)->changes++;
 	hfi2_port_set_security(port, info);
 	if (info->clientrereg_subnettimeout & OPA_PI_MASK_CLIENT_REREGISTER)
 		hfi2_port_event(port, IB_EVENT_CLIENT_REREGISTER);
@@ -224,8 +229,7 @@ static enum cport_status learn_smp(struct hfi2_port *port, struct opa_smp *smp, 
 	}
 
 	mutex_lock(&port->lock);
-	if (is_opa && smp->method == IB_MGMT_METHOD_SET &&
-	    !dev->mgmt.cport->ports[port->num - 1].stopped)
+	if (is_opa && smp->method == IB_MGMT_METHOD_SET && !copy_of(port)->stopped)
 		status = copy_set(&call);
 	mutex_unlock(&port->lock);
 	return status;

@@ -49,7 +49,7 @@ static int fetch(struct hfi2_link *link, const char *stem, const char *suffix,
 	err = firmware_request_nowarn(file, name, device);
 	if (err) {
 		if (!*suffix)
-			dev_err(device, "cannot load %s, which linux-firmware has: %d\n", name, err);
+			dev_err(device, "cannot load %s of linux-firmware: %d\n", name, err);
 		return err;
 	}
 	defect = hfi2_firmware_defect((*file)->data, (*file)->size);

@@ -82,7 +82,8 @@ static void await_returns(struct hfi2_link *link, u64 vls)
 {
 	if (vls && hfi2_await(link->dev, WFR_CM_USED, vls * WFR_CM_USED_VL(0), 0, RETURN_MS))
 		dev_warn(hfi2_device(link->dev),
-			 "the neighbor keeps credits of VLs %#llx: the link may need a bounce\n", vls);
+			 "the neighbor keeps credits of VLs %#llx: the link may need a bounce\n",
+			 vls);
 }
 
 /* Limits fall, and their credits come back, before others rise: the buffer is never overbooked. */

@@ -296,7 +296,8 @@ void hfi2_mailbox_open(struct hfi2_cport *cport)
 	struct hfi2_dev *dev = cport->dev;
 
 	/* After a crash, the grant has gone with the driver that held it. */
-	if (hfi2_read(dev, JKR_REG_MBOX_ENABLE) && !(hfi2_read(dev, JKR_REG_MBOX_STATUS) & CPORT_EMPTY))
+	if (hfi2_read(dev, JKR_REG_MBOX_ENABLE) &&
+	    !(hfi2_read(dev, JKR_REG_MBOX_STATUS) & CPORT_EMPTY))
 		pass_grant_on(dev);
 
 	spin_lock_irq(&cport->lock);
@@ -321,7 +322,7 @@ void hfi2_mailbox_close(struct hfi2_cport *cport)
 	while ((request = hfi2_mailbox_next(cport)))
 		kfree(request);
 
-	/* Without the grant, the firmware still has our last fragment, and grants when it is done. */
+	/* If the firmware still has our last fragment, it grants again when it is done. */
 	if (cport->may_send)
 		pass_grant_on(cport->dev);
 	else

@@ -33,7 +33,8 @@ static enum move move_for(const struct hfi2_link *link, const struct opa_port_st
 	if (phys != HFI2_PHYS_NOP && phys != link->port->phys_state)
 		return MOVE_INVALID;
 
-	if (state == IB_PORT_NOP || state == now || (state == IB_PORT_ARMED && now == IB_PORT_ACTIVE))
+	if (state == IB_PORT_NOP || state == now ||
+	    (state == IB_PORT_ARMED && now == IB_PORT_ACTIVE))
 		return MOVE_NONE;
 	if (state == IB_PORT_DOWN)
 		return MOVE_BOUNCE;
@@ -74,11 +75,13 @@ static void note_start(const struct hfi2_smp_call *call)
 
 static struct opa_port_states get_states(const struct hfi2_link *link)
 {
+	u8 reason = link->offline_reason & OPA_PI_MASK_OFFLINE_REASON;
+	u8 flags = (link->neighbor_normal ? HFI2_STATES_NEIGHBOR_NORMAL : 0) |
+		   (link->sm_started ? HFI2_STATES_SM_STARTED : 0) |
+		   (link->beacon ? OPA_PI_MASK_LED_ENABLE : 0);
+
 	return (struct opa_port_states){
-		.ledenable_offlinereason = (link->offline_reason & OPA_PI_MASK_OFFLINE_REASON) |
-					   (link->neighbor_normal ? HFI2_STATES_NEIGHBOR_NORMAL : 0) |
-					   (link->sm_started ? HFI2_STATES_SM_STARTED : 0) |
-					   (link->beacon ? OPA_PI_MASK_LED_ENABLE : 0),
+		.ledenable_offlinereason = flags | reason,
 		.portphysstate_portstate = link->port->phys_state << 4 | link->port->state,
 	};
 }
@@ -105,8 +108,9 @@ static void get_subnet(const struct hfi2_port *port, struct opa_port_info *info)
 
 	info->lid = cpu_to_be32(port->lid);
 	info->mkeyprotect_lmc = FIELD_PREP(OPA_PI_MASK_MKEY_PROT_BIT, rvp->mkeyprot) | port->lmc;
-	info->collectivemask_multicastmask = FIELD_PREP(OPA_PI_MASK_COLLECT_MASK, OPA_COLLECTIVE_NR) |
-					     FIELD_PREP(OPA_PI_MASK_MULTICAST_MASK, OPA_MCAST_NR);
+	info->collectivemask_multicastmask =
+		FIELD_PREP(OPA_PI_MASK_COLLECT_MASK, OPA_COLLECTIVE_NR) |
+		FIELD_PREP(OPA_PI_MASK_MULTICAST_MASK, OPA_MCAST_NR);
 	info->subnet_prefix = rvp->gid_prefix;
 	info->sm_lid = cpu_to_be32(rvp->sm_lid);
 	info->smsl = rvp->sm_sl;
@@ -123,8 +127,10 @@ static void get_subnet(const struct hfi2_port *port, struct opa_port_info *info)
 	info->mkey_violations = cpu_to_be16(rvp->mkey_violations);
 	info->pkey_violations = cpu_to_be16(rvp->pkey_violations);
 	info->qkey_violations = cpu_to_be16(rvp->qkey_violations);
-	info->partenforce_filterraw = (port->enforce_pkey_in ? OPA_PI_MASK_PARTITION_ENFORCE_IN : 0) |
-				      (port->enforce_pkey_out ? OPA_PI_MASK_PARTITION_ENFORCE_OUT : 0);
+	if (port->enforce_pkey_in)
+		info->partenforce_filterraw |= OPA_PI_MASK_PARTITION_ENFORCE_IN;
+	if (port->enforce_pkey_out)
+		info->partenforce_filterraw |= OPA_PI_MASK_PARTITION_ENFORCE_OUT;
 }
 
 static void get_lanes(const struct hfi2_port *port, struct opa_port_info *info)
@@ -192,7 +198,9 @@ static u16 widths_of(__be16 field)
 {
 	u16 widths = be16_to_cpu(field);
 
-	return widths == HFI2_WIDTHS_ALL || widths == HFI2_WIDTHS_ALL_OLD ? HFI2_LINK_WIDTHS : widths;
+	if (widths == HFI2_WIDTHS_ALL || widths == HFI2_WIDTHS_ALL_OLD)
+		return HFI2_LINK_WIDTHS;
+	return widths;
 }
 
 /* Higher LIDs need packets of the 16B format. */
@@ -272,7 +280,7 @@ static u16 set_port_info(struct hfi2_link *link, const struct opa_port_info *inf
 	u16 status;
 
 	if (invalid) {
-		dev_info_ratelimited(hfi2_device(link->dev), "PortInfo has an invalid %s\n", invalid);
+		dev_info_ratelimited(hfi2_device(link->dev), "bad %s in PortInfo\n", invalid);
 		return HFI2_MAD_INVALID;
 	}
 	hfi2_port_set_security(port, info);

@@ -63,7 +63,8 @@ static ssize_t tempsense_show(struct device *device, struct device_attribute *at
 	for (int i = 0; i < ARRAY_SIZE(quarters); i++)
 		length += sysfs_emit_at(buf, length, "%u.%02u ", quarters[i] / 4,
 					quarters[i] % 4 * 25);
-	return length + sysfs_emit_at(buf, length, "%u %u %u\n", alarms & 1, alarms & 2, alarms & 4);
+	length += sysfs_emit_at(buf, length, "%u %u %u\n", alarms & 1, alarms & 2, alarms & 4);
+	return length;
 }
 static DEVICE_ATTR_RO(tempsense);
 

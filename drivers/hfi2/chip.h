@@ -212,8 +212,8 @@ struct hfi2_sdma_memory {
 	struct hfi2_sdma_desc descs[HFI2_SDMA_DESCS];
 	u64 headers[HFI2_SDMA_PACKETS][(HFI2_PBC_BYTES + HFI2_TX_MAX_HEADER) / sizeof(u64)];
 	u8 bounce[HFI2_PORT_MAX_MTU];
-	__le64 head __aligned(64);
-	u32 padding __aligned(64);
+	__le64 head[8];		/* a cache line, of which the chip writes the first word */
+	u32 padding;
 };
 
 struct hfi2_sdma_packet {
@@ -322,12 +322,14 @@ static inline struct hfi2_queues *hfi2_queues_of(const struct hfi2_port *port)
 }
 
 #define hfi2_each_pio(each, queues) \
-	for (struct hfi2_pio *each = (queues)->pio; each < (queues)->pio + (queues)->num_pio; each++)
+	for (struct hfi2_pio *each = (queues)->pio; \
+	     each < (queues)->pio + (queues)->num_pio; each++)
 #define hfi2_each_sdma(each, queues) \
 	for (struct hfi2_sdma *each = (queues)->sdma; \
 	     each < (queues)->sdma + (queues)->num_sdma; each++)
 #define hfi2_each_rcv(each, queues) \
-	for (struct hfi2_rcv *each = (queues)->rcv; each < (queues)->rcv + (queues)->num_rcv; each++)
+	for (struct hfi2_rcv *each = (queues)->rcv; \
+	     each < (queues)->rcv + (queues)->num_rcv; each++)
 #define hfi2_each_port(each, dev) \
 	for (struct hfi2_queues *each = (dev)->queues; each < (dev)->queues + (dev)->num_ports; \
 	     each++)

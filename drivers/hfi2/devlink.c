@@ -47,8 +47,8 @@ static int hfi2_check_param(struct devlink *devlink, u32 id, union devlink_param
 HCA_ADAPT_PARAM_VALIDATE(hfi2_check_param)
 
 #define HFI2_PARAM(id, name) \
-	DEVLINK_PARAM_DRIVER(id, name, DEVLINK_PARAM_TYPE_U32, BIT(DEVLINK_PARAM_CMODE_DRIVERINIT), \
-			     NULL, NULL, hfi2_check_param_op)
+	DEVLINK_PARAM_DRIVER(id, name, DEVLINK_PARAM_TYPE_U32, \
+			     BIT(DEVLINK_PARAM_CMODE_DRIVERINIT), NULL, NULL, hfi2_check_param_op)
 
 static const struct devlink_param hfi2_params[] = {
 	HFI2_PARAM(HFI2_PARAM_RECV_QUEUES, "recv_queues"),

@@ -91,10 +91,11 @@ bool hfi2_chip_error(struct hfi2_dev *dev, unsigned int source)
 /* Until the repair, packets would be lost. */
 static void hold(struct hfi2_waitq *q, bool *broken)
 {
-	guard(spinlock_irqsave)(&q->lock);
-	WRITE_ONCE(*broken, true);
-	if (q->gate == HFI2_GATE_OPEN)
-		q->gate = HFI2_GATE_HELD;
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		WRITE_ONCE(*broken, true);
+		if (q->gate == HFI2_GATE_OPEN)
+			q->gate = HFI2_GATE_HELD;
+	}
 }
 
 /* The error stays set until the context starts again. */

@@ -55,6 +55,7 @@ static void stop_sending(struct hfi2_queues *queues, bool frozen)
 static int start_sending(struct hfi2_queues *queues)
 {
 	enum hfi2_gate data_gate = queues->paused ? HFI2_GATE_HELD : HFI2_GATE_OPEN;
+	const struct hfi2_pio *vl15 = &queues->pio[HFI2_DATA_QUEUES];
 	int err;
 
 	hfi2_each_pio(pio, queues) {
@@ -65,8 +66,7 @@ static int start_sending(struct hfi2_queues *queues)
 		err = pio->running ? 0 : hfi2_pio_start(pio);
 		if (err)
 			return err;
-		hfi2_waitq_set_gate(&pio->q,
-				    pio - queues->pio < HFI2_DATA_QUEUES ? data_gate : HFI2_GATE_OPEN);
+		hfi2_waitq_set_gate(&pio->q, pio == vl15 ? HFI2_GATE_OPEN : data_gate);
 	}
 
 	hfi2_each_sdma(sdma, queues) {
@@ -350,7 +350,8 @@ int hfi2_chip_pause(struct hfi2_port *port)
 	if (!can_flow(port->dev) || !queues->num_pio || !queues->link_is_up)
 		return 0;
 
-	return read_poll_timeout(is_drained, drained, drained, 100, DRAIN_TIMEOUT_US, false, queues);
+	return read_poll_timeout(is_drained, drained, drained, 100, DRAIN_TIMEOUT_US, false,
+				 queues);
 }
 
 void hfi2_chip_resume(struct hfi2_port *port)

@@ -28,10 +28,12 @@ static void set_source(struct hfi2_dev *dev, u32 source, bool enable, bool gener
 	u64 bit = BIT_ULL(source % 64);
 	u32 word = source / 64;
 
-	guard(spinlock_irqsave)(&irqs->lock);
-	irqs->enabled[word] = (irqs->enabled[word] & ~bit) | (enable ? bit : 0);
-	WRITE_ONCE(irqs->general[word], (irqs->general[word] & ~bit) | (general ? bit : 0));
-	hfi2_write(dev, HFI2_INT_ENABLE(word), irqs->enabled[word]);
+	scoped_guard(spinlock_irqsave, &irqs->lock) {
+		irqs->enabled[word] = (irqs->enabled[word] & ~bit) | (enable ? bit : 0);
+		WRITE_ONCE(irqs->general[word],
+			   (irqs->general[word] & ~bit) | (general ? bit : 0));
+		hfi2_write(dev, HFI2_INT_ENABLE(word), irqs->enabled[word]);
+	}
 }
 
 void hfi2_irq_enable(struct hfi2_dev *dev, unsigned int source, bool enable)

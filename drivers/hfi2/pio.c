@@ -87,24 +87,25 @@ static noinline void wait_for(struct hfi2_pio *pio, struct hfi2_waiter *waiter, 
 
 	hfi2_cancel_wait(waiter);
 
-	guard(spinlock_irqsave)(&pio->q.lock);
-	pio->wake_at = list_empty(&pio->q.waiters) ? freed : min(freed, pio->wake_at);
-	hfi2_waitq_add(&pio->q, waiter);
-	serve_waiters(pio, false);
+	scoped_guard(spinlock_irqsave, &pio->q.lock) {
+		pio->wake_at = list_empty(&pio->q.waiters) ? freed : min(freed, pio->wake_at);
+		hfi2_waitq_add(&pio->q, waiter);
+		serve_waiters(pio, false);
+	}
 }
 
 void hfi2_pio_credit_interrupt(struct hfi2_pio *pio)
 {
-	guard(spinlock_irqsave)(&pio->q.lock);
-	serve_waiters(pio, false);
+	scoped_guard(spinlock_irqsave, &pio->q.lock)
+		serve_waiters(pio, false);
 }
 
 static void poll_credits(struct work_struct *work)
 {
 	struct hfi2_pio *pio = container_of(work, struct hfi2_pio, poll.work);
 
-	guard(spinlock_irqsave)(&pio->q.lock);
-	serve_waiters(pio, true);
+	scoped_guard(spinlock_irqsave, &pio->q.lock)
+		serve_waiters(pio, true);
 }
 
 static __always_inline void store_block(void __iomem *to, const u64 *from)
@@ -284,9 +285,10 @@ void hfi2_pio_stop(struct hfi2_pio *pio)
 	udelay(1);
 	pio->running = false;
 
-	guard(spinlock_irqsave)(&pio->q.lock);
-	arm(pio, false);
-	pio->freed = pio->filled;
+	scoped_guard(spinlock_irqsave, &pio->q.lock) {
+		arm(pio, false);
+		pio->freed = pio->filled;
+	}
 }
 
 int hfi2_pio_create(struct hfi2_pio *pio, struct hfi2_port *port, u8 vl,

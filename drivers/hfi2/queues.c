@@ -43,8 +43,9 @@ static int create_port(struct hfi2_port *port, struct hfi2_supply *supply)
 		return -ENOMEM;
 
 	for (u32 i = 0; i < HFI2_PIO_QUEUES; i++, queues->num_pio++) {
-		err = hfi2_pio_create(&queues->pio[i], port,
-				      i < HFI2_DATA_QUEUES ? i % HFI2_DATA_VLS : HFI2_MGMT_VL, supply);
+		u8 vl = i < HFI2_DATA_QUEUES ? i % HFI2_DATA_VLS : HFI2_MGMT_VL;
+
+		err = hfi2_pio_create(&queues->pio[i], port, vl, supply);
 		if (err)
 			return err;
 	}

@@ -171,14 +171,9 @@ static void rearm(struct hfi2_rcv *rcv)
 		go_again(rcv, tail);
 }
 
-/* Returns whether more is to do. Interrupts must be off. */
-static bool serve(struct hfi2_rcv *rcv)
+static bool serve_batch(struct hfi2_rcv *rcv)
 {
 	u32 count = 0;
-
-	guard(spinlock)(&rcv->lock);
-	if (unlikely(!rcv->running))
-		return false;
 
 	rcu_read_lock();
 	switch (rcv->unit.dev->chip) {
@@ -203,6 +198,17 @@ static bool serve(struct hfi2_rcv *rcv)
 
 	rearm(rcv);
 	return false;
+}
+
+/* Returns whether more is to do. Interrupts must be off. */
+static bool serve(struct hfi2_rcv *rcv)
+{
+	bool more;
+
+	spin_lock(&rcv->lock);
+	more = likely(rcv->running) && serve_batch(rcv);
+	spin_unlock(&rcv->lock);
+	return more;
 }
 
 irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
@@ -230,14 +236,14 @@ irqreturn_t hfi2_rcv_thread(int irq, void *data)
 /* Once a second. After a lost interrupt the source stays set, and would never send another. */
 void hfi2_rcv_watch(struct hfi2_rcv *rcv)
 {
-	guard(spinlock_irqsave)(&rcv->lock);
-
-	if (rcv->running && rcv->watched == rcv->batches &&
-	    decode(rcv->unit.dev->chip, next_rhf(rcv)).seq == rcv->seq) {
-		writeq(rcv->source_bit, rcv->clear_reg);
-		force_interrupt(rcv);
+	scoped_guard(spinlock_irqsave, &rcv->lock) {
+		if (rcv->running && rcv->watched == rcv->batches &&
+		    decode(rcv->unit.dev->chip, next_rhf(rcv)).seq == rcv->seq) {
+			writeq(rcv->source_bit, rcv->clear_reg);
+			force_interrupt(rcv);
+		}
+		rcv->watched = rcv->batches;
 	}
-	rcv->watched = rcv->batches;
 }
 
 u64 hfi2_rcv_overflows(struct hfi2_port *port)
@@ -305,7 +311,7 @@ void hfi2_rcv_start(struct hfi2_rcv *rcv)
 		hfi2_unit_write(unit, HFI2_REG_RC_HEAD, 0);
 	}
 
-	guard(spinlock_irqsave)(&rcv->lock);
+	spin_lock_irq(&rcv->lock);
 	rcv->seq = 1;
 	rcv->head = 0;
 	rcv->buffer = 0;
@@ -318,6 +324,7 @@ void hfi2_rcv_start(struct hfi2_rcv *rcv)
 	hfi2_unit_write(unit, HFI2_REG_RC_TIMEOUT, rcv->timeout);
 	release(rcv);
 	rearm(rcv);
+	spin_unlock_irq(&rcv->lock);
 }
 
 /* Nothing is delivered once this returns. */
@@ -357,7 +364,8 @@ static void put_buffers(struct hfi2_rcv *rcv)
 		for (u32 i = 0; i < rcv->num_buffers; i++)
 			writeq(HFI2_ARRAY_WRITE | rcv->buffers[i].dma >> HFI2_ARRAY_SHIFT |
 			       FIELD_PREP(JKR_RCV_ARRAY_SIZE_CODE, HFI2_RCV_BUFFER_CODE),
-			       dev->func->array + JKR_REG_RCV_ARRAY(unit->index, i) - JKR_RCV_ARRAY);
+			       dev->func->array + JKR_REG_RCV_ARRAY(unit->index, i) -
+			       JKR_RCV_ARRAY);
 		break;
 	}
 }

@@ -37,7 +37,8 @@ static void jkr_skip_firmware(struct hfi2_dev *dev, struct hfi2_supply *supply)
 {
 	for (u32 i = 0; i < supply->send_ctxts && hfi2_read(dev, JKR_REG_SEND_OWNER(i)); i++) {
 		u64 ctrl = hfi2_read(dev, JKR_REG_SEND_CTXT_CTRL(i));
-		u32 end = FIELD_GET(JKR_SEND_CTXT_BASE, ctrl) + FIELD_GET(HFI2_SC_CTRL_BLOCKS, ctrl);
+		u32 end = FIELD_GET(JKR_SEND_CTXT_BASE, ctrl) +
+			  FIELD_GET(HFI2_SC_CTRL_BLOCKS, ctrl);
 
 		supply->send_ctxt = i + 1;
 		supply->block = max(supply->block, end);

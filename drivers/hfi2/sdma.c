@@ -170,11 +170,12 @@ static noinline void wait_for_room(struct hfi2_sdma *sdma, struct hfi2_waiter *w
 {
 	hfi2_cancel_wait(waiter);
 
-	guard(spinlock_irqsave)(&sdma->q.lock);
-	hfi2_waitq_add(&sdma->q, waiter);
-	/* The last interrupt may have come while the lock was free. */
-	if (sdma->q.gate != HFI2_GATE_OPEN || sdma->queued == sdma->reaped)
-		serve_waiters(sdma);
+	scoped_guard(spinlock_irqsave, &sdma->q.lock) {
+		hfi2_waitq_add(&sdma->q, waiter);
+		/* The last interrupt may have come while the lock was free. */
+		if (sdma->q.gate != HFI2_GATE_OPEN || sdma->queued == sdma->reaped)
+			serve_waiters(sdma);
+	}
 }
 
 static struct hfi2_sdma *engine_for(struct hfi2_queues *queues, u32 queue)
@@ -224,15 +225,15 @@ void hfi2_sdma_kick(struct hfi2_port *port, struct hfi2_tx *tx)
 	if (!sdma)
 		return;
 
-	guard(spinlock_irqsave)(&sdma->q.lock);
-	ring(sdma);
+	scoped_guard(spinlock_irqsave, &sdma->q.lock)
+		ring(sdma);
 }
 
 /* Opening the gate has to do this for a burst that was cut short when it closed. */
 void hfi2_sdma_resume(struct hfi2_sdma *sdma)
 {
-	guard(spinlock_irqsave)(&sdma->q.lock);
-	ring(sdma);
+	scoped_guard(spinlock_irqsave, &sdma->q.lock)
+		ring(sdma);
 }
 
 /* Completes the packets that lie wholly within the oldest @descs descriptors. */
@@ -255,28 +256,24 @@ static void complete_packets(struct hfi2_sdma *sdma, u32 descs, u32 queued)
 		hfi2_verbs_sent(packet->qp, packet->mr);
 	}
 
-	guard(spinlock)(&sdma->q.lock);
+	spin_lock(&sdma->q.lock);
 	sdma->freed = freed;
 	sdma->reaped = reaped;
 	if (bounced)
 		sdma->bounce_busy = false;
 	serve_waiters(sdma);
+	spin_unlock(&sdma->q.lock);
 }
 
 static void reap(struct hfi2_sdma *sdma)
 {
+	u64 head = readq(sdma->head_reg);
 	u32 descs, queued, rung;
-	u64 head;
 
-	guard(spinlock_irqsave)(&sdma->reap_lock);
-	if (!sdma->running)
-		return;
-
-	head = readq(sdma->head_reg);
-	scoped_guard(spinlock, &sdma->q.lock) {
-		queued = sdma->queued;
-		rung = sdma->rung;
-	}
+	spin_lock(&sdma->q.lock);
+	queued = sdma->queued;
+	rung = sdma->rung;
+	spin_unlock(&sdma->q.lock);
 
 	descs = ((u32)head - sdma->freed) % HFI2_SDMA_DESCS;
 	if (unlikely(head >= HFI2_SDMA_DESCS || descs > rung - sdma->freed))
@@ -295,9 +292,15 @@ static void clear_interrupt(const struct hfi2_sdma *sdma)
 
 irqreturn_t hfi2_sdma_interrupt(int irq, void *data)
 {
+	struct hfi2_sdma *sdma = data;
+	unsigned long flags;
+
 	/* In this order, whatever ends after the head is read interrupts again. */
-	clear_interrupt(data);
-	reap(data);
+	clear_interrupt(sdma);
+	spin_lock_irqsave(&sdma->reap_lock, flags);
+	if (sdma->running)
+		reap(sdma);
+	spin_unlock_irqrestore(&sdma->reap_lock, flags);
 	return IRQ_HANDLED;
 }
 
@@ -319,8 +322,8 @@ bool hfi2_sdma_is_stuck(struct hfi2_sdma *sdma)
 /* Completes every packet. The chip must be unable to read any of them. */
 void hfi2_sdma_flush(struct hfi2_sdma *sdma)
 {
-	guard(spinlock_irqsave)(&sdma->reap_lock);
-	complete_packets(sdma, U32_MAX, READ_ONCE(sdma->queued));
+	scoped_guard(spinlock_irqsave, &sdma->reap_lock)
+		complete_packets(sdma, U32_MAX, READ_ONCE(sdma->queued));
 }
 
 static int command(struct hfi2_sdma *sdma, u64 ctrl, u64 wanted, const char *verb)
@@ -344,8 +347,8 @@ static int halt_engine(struct hfi2_sdma *sdma)
 
 static void set_running(struct hfi2_sdma *sdma, bool running)
 {
-	guard(spinlock_irqsave)(&sdma->reap_lock);
-	WRITE_ONCE(sdma->running, running);
+	scoped_guard(spinlock_irqsave, &sdma->reap_lock)
+		WRITE_ONCE(sdma->running, running);
 }
 
 /* Unless this fails, hfi2_sdma_flush() may follow. */
@@ -371,13 +374,14 @@ int hfi2_sdma_start(struct hfi2_sdma *sdma)
 	u64 size = FIELD_PREP(HFI2_SDMA_RING_ENTRIES, HFI2_SDMA_DESCS);
 	int err;
 
-	err = halt_engine(sdma) ?: command(sdma, HFI2_SDMA_CTRL_CLEAN | HFI2_SDMA_CTRL_INTERRUPT,
-				    HFI2_SDMA_STATUS_CLEAN, "clean up");
+	err = halt_engine(sdma) ?:
+	      command(sdma, HFI2_SDMA_CTRL_CLEAN | HFI2_SDMA_CTRL_INTERRUPT, HFI2_SDMA_STATUS_CLEAN,
+		      "clean up");
 	if (err)
 		return err;
 
-	scoped_guard(spinlock_irqsave, &sdma->reap_lock) {
-		guard(spinlock)(&sdma->q.lock);
+	/* Nothing reaps an engine that does not run. */
+	scoped_guard(spinlock_irqsave, &sdma->q.lock) {
 		sdma->filled = 0;
 		sdma->rung = 0;
 		sdma->freed = 0;

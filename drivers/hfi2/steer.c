@@ -24,7 +24,8 @@ struct rule {
 
 /* JKR's firmware gets all of VL15 by default, but only requests are meant for it. */
 static const struct rule jkr_rules[] = {
-	{ HFI2_RHF_TYPE_IB, false, { JKR_RSM_VL, 0xf, HFI2_MGMT_VL }, { JKR_RSM_MAD_RESPONSE, 1, 1 } },
+	{ HFI2_RHF_TYPE_IB, false, { JKR_RSM_VL, 0xf, HFI2_MGMT_VL },
+	  { JKR_RSM_MAD_RESPONSE, 1, 1 } },
 	{ HFI2_RHF_TYPE_IB, false, { JKR_RSM_VL, 0xf, HFI2_MGMT_VL },
 	  { JKR_RSM_MAD_METHOD, 0x7f, IB_MGMT_METHOD_TRAP } },
 	{ HFI2_RHF_TYPE_BYPASS, true, { RSM_16B_SC, 0x1f, HFI2_PORT_SC15 },
@@ -37,7 +38,7 @@ static int jkr_add_rule(struct hfi2_dev *dev, const struct rule *rule, u8 port, 
 
 	while (hfi2_read(dev, JKR_REG_RSM_CONFIG(i)))
 		if (++i == JKR_RSM_RULES)
-			return dev_err_probe(hfi2_device(dev), -ENOSPC, "no steering rule is free\n");
+			return dev_err_probe(hfi2_device(dev), -ENOSPC, "too few steering rules\n");
 
 	dev->rules |= BIT(i);
 	hfi2_write(dev, JKR_REG_RSM_SELECT(i), FIELD_PREP(HFI2_RSM_FIELD1, rule->first.bit) |

@@ -40,21 +40,20 @@ void hfi2_cancel_wait(struct hfi2_waiter *waiter)
 	if (!q)
 		return;
 
-	guard(spinlock_irqsave)(&q->lock);
-	if (waiter->queue == q) {
-		list_del_init(&waiter->link);
-		WRITE_ONCE(waiter->queue, NULL);
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		if (waiter->queue == q) {
+			list_del_init(&waiter->link);
+			WRITE_ONCE(waiter->queue, NULL);
+		}
 	}
 }
 
 /* Once this has held or shut the gate, nobody is in the middle of filling the queue. */
 void hfi2_waitq_set_gate(struct hfi2_waitq *q, enum hfi2_gate gate)
 {
-	guard(spinlock_irqsave)(&q->lock);
-	if (q->gate == gate)
-		return;
-
-	q->gate = gate;
-	if (gate != HFI2_GATE_HELD)
-		hfi2_waitq_wake(q, UINT_MAX);
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		if (gate != q->gate && gate != HFI2_GATE_HELD)
+			hfi2_waitq_wake(q, UINT_MAX);
+		q->gate = gate;
+	}
 }

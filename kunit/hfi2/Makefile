@@ -11,3 +11,5 @@ $(foreach o,device irq rcv sdma wait,$(eval CFLAGS_../../drivers/hfi2/$(o).o += 
 
 obj-y += hfi2.o fake_chip.o fake_host.o
 obj-y += device_test.o pio_test.o rcv_test.o sdma_test.o
+
+include $(src)/verbs/Makefile.inc

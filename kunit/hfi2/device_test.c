@@ -140,4 +140,5 @@ static struct kunit_suite suite = {
 	.init = fake_init,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

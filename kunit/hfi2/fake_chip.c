@@ -135,7 +135,8 @@ static void store_pio(u32 offset, u64 value)
 		wanted |= HFI2_PIO_SOP;
 	if (offset != wanted || context->stored >= sizeof(context->packet) ||
 	    !(*unit_slot(HFI2_REG_SC_CTRL, n) & HFI2_SC_CTRL_ENABLE) ||
-	    context->blocks - context->freed + context->stored / HFI2_PIO_BLOCK >= HFI2_PIO_BLOCKS) {
+	    context->blocks - context->freed + context->stored / HFI2_PIO_BLOCK >=
+	    HFI2_PIO_BLOCKS) {
 		hca_fake_fail("a store at %#x is out of turn, or has no room", offset);
 		return;
 	}
@@ -186,13 +187,14 @@ static u64 fetch_packet(u32 n)
 		void *data;
 		u32 piece;
 
-		desc = hca_fake_bus(*unit_slot(HFI2_REG_SDMA_RING_ADDRESS, n) + *head * sizeof(*desc),
-				    sizeof(*desc));
+		desc = hca_fake_bus(*unit_slot(HFI2_REG_SDMA_RING_ADDRESS, n) +
+				    *head * sizeof(*desc), sizeof(*desc));
 		if (!desc)
 			break;
 		qw0 = le64_to_cpu(desc->qw[0]);
 		qw1 = le64_to_cpu(desc->qw[1]);
-		piece = wfr ? FIELD_GET(WFR_DESC_BYTES, qw0) : FIELD_GET(JKR_SDMA_DESC1_LENGTH, qw1);
+		piece = wfr ? FIELD_GET(WFR_DESC_BYTES, qw0) :
+			      FIELD_GET(JKR_SDMA_DESC1_LENGTH, qw1);
 		last = wfr ? qw0 & WFR_DESC_LAST : qw1 & JKR_SDMA_DESC1_LAST;
 		data = hfi2_fake_bus(wfr ? qw0 & WFR_DESC_ADDRESS : qw0, piece);
 

@@ -64,7 +64,7 @@ void hfi2_fake_unmap(struct device *dev, dma_addr_t dma, size_t size, enum dma_d
 	fake.mapped--;
 }
 
-void hfi2_fake_set_master(bool master)
+void hfi2_fake_set_master(struct pci_dev *pdev, bool master)
 {
 	WRITE_ONCE(fake.master, master);
 }
@@ -95,7 +95,8 @@ void hfi2_fake_free_irq(struct pci_dev *pdev, unsigned int vector, void *data)
 static struct fake_vector *next_vector(void)
 {
 	for (u32 word = 0; word < DIV_ROUND_UP(fake.dev->info->irq_sources, 64); word++) {
-		u64 due = hfi2_fake_get(HFI2_INT_STATUS(word)) & hfi2_fake_get(HFI2_INT_ENABLE(word));
+		u64 due = hfi2_fake_get(HFI2_INT_STATUS(word)) &
+			  hfi2_fake_get(HFI2_INT_ENABLE(word));
 		u32 source;
 		u8 vector;
 
@@ -238,7 +239,8 @@ void hfi2_fake_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx)
 void hfi2_fake_verbs_wake(struct hfi2_waiter *waiter)
 {
 	WRITE_ONCE(fake.wakes, fake.wakes + 1);
-	if (fake.real_verbs)
+	/* Suites with a fixture of their own use the driver's wait queues too. */
+	if (fake.real_verbs || !fake.func)
 		hfi2_verbs_wake(waiter);
 }
 
@@ -294,6 +296,7 @@ static void unplug(void *data)
 	fake_stop();
 	device_unregister(&pdev->dev);
 	kvfree(fake.log);
+	fake.func = NULL;
 }
 
 /* Leaves the function without a device, for the test to adjust. */
@@ -389,6 +392,7 @@ void hfi2_fake_expect_packet(struct kunit *test, u32 length)
 
 	KUNIT_ASSERT_EQ(test, packet->length, HEADER_BYTES + round_up(length, 4));
 	for (u32 i = 0; i < packet->length; i++)
-		KUNIT_ASSERT_EQ_MSG(test, packet->bytes[i], i < HEADER_BYTES + length ? pattern(i) : 0,
+		KUNIT_ASSERT_EQ_MSG(test, packet->bytes[i],
+				    i < HEADER_BYTES + length ? pattern(i) : 0,
 				    "byte %u, with a payload of %u", i, length);
 }

@@ -48,7 +48,8 @@ static void decodes_a_packet(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake.rx.header_room, sizeof(header));
 	KUNIT_EXPECT_EQ(test, fake.rx.length, 88);
 	KUNIT_EXPECT_TRUE(test, fake.rx.sc4);
-	KUNIT_EXPECT_PTR_EQ(test, fake.rx.payload, (const void *)data_queue()->buffers[3].cpu + 128);
+	KUNIT_EXPECT_PTR_EQ(test, fake.rx.payload,
+			    (const void *)data_queue()->buffers[3].cpu + 128);
 	KUNIT_EXPECT_EQ(test, fake.rx.payload_room, SZ_64K - 128);
 	KUNIT_EXPECT_EQ(test, read_back(HFI2_REG_RC_HEAD), 0x1000000020ULL);
 	KUNIT_EXPECT_EQ(test, read_back(HFI2_REG_RC_EAGER_HEAD), 3);
@@ -153,4 +154,5 @@ static struct kunit_suite suite = {
 	.init = hfi2_fake_init_chip,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

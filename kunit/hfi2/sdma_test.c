@@ -193,4 +193,5 @@ static struct kunit_suite suite = {
 	.init = hfi2_fake_init_chip,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -34,7 +34,7 @@ void hfi2_fake_unmap(struct device *dev, dma_addr_t dma, size_t size, enum dma_d
 #define dma_map_single		hfi2_fake_map
 #define dma_unmap_single	hfi2_fake_unmap
 
-void hfi2_fake_set_master(bool master);
+void hfi2_fake_set_master(struct pci_dev *pdev, bool master);
 int hfi2_fake_reset(struct pci_dev *pdev);
 int hfi2_fake_request_irq(struct pci_dev *pdev, unsigned int vector, irq_handler_t handler,
 			  irq_handler_t thread, void *data, const char *name, ...);
@@ -45,8 +45,8 @@ static inline int hfi2_fake_answer(int answer, ...)
 	return answer;
 }
 
-#define pci_set_master(pdev)			hfi2_fake_set_master(true)
-#define pci_clear_master(pdev)			hfi2_fake_set_master(false)
+#define pci_set_master(pdev)			hfi2_fake_set_master(pdev, true)
+#define pci_clear_master(pdev)			hfi2_fake_set_master(pdev, false)
 #define pcie_flr				hfi2_fake_reset
 #define pci_request_irq				hfi2_fake_request_irq
 #define pci_free_irq				hfi2_fake_free_irq

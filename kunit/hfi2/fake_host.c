@@ -239,8 +239,7 @@ void hfi2_fake_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx)
 void hfi2_fake_verbs_wake(struct hfi2_waiter *waiter)
 {
 	WRITE_ONCE(fake.wakes, fake.wakes + 1);
-	/* Suites with a fixture of their own use the driver's wait queues too. */
-	if (fake.real_verbs || !fake.func)
+	if (fake.real_verbs)
 		hfi2_verbs_wake(waiter);
 }
 
@@ -296,7 +295,6 @@ static void unplug(void *data)
 	fake_stop();
 	device_unregister(&pdev->dev);
 	kvfree(fake.log);
-	fake.func = NULL;
 }
 
 /* Leaves the function without a device, for the test to adjust. */

@@ -108,6 +108,19 @@ static void poll_credits(struct work_struct *work)
 		serve_waiters(pio, true);
 }
 
+/* For memset(), the compiler picks a string instruction, which is slow to start. */
+static __always_inline void clear_block(u64 *block)
+{
+	WRITE_ONCE(block[0], 0);
+	WRITE_ONCE(block[1], 0);
+	WRITE_ONCE(block[2], 0);
+	WRITE_ONCE(block[3], 0);
+	WRITE_ONCE(block[4], 0);
+	WRITE_ONCE(block[5], 0);
+	WRITE_ONCE(block[6], 0);
+	WRITE_ONCE(block[7], 0);
+}
+
 static __always_inline void store_block(void __iomem *to, const u64 *from)
 {
 	__raw_writeq(from[0], to);
@@ -175,7 +188,7 @@ int hfi2_pio_send(struct hfi2_port *port, struct hfi2_tx *tx)
 	}
 
 	/* The payload's padding goes out. It must show no earlier packet, nor the stack. */
-	memset(stage + (blocks - 1) * BLOCK_WORDS, 0, HFI2_PIO_BLOCK);
+	clear_block(stage + (blocks - 1) * BLOCK_WORDS);
 	hfi2_put_header(stage, hfi2_pbc(port, pio, tx, bytes), tx);
 	payload = (void *)stage + HFI2_PBC_BYTES + tx->header_len;
 	*payload = 0;

@@ -3,9 +3,12 @@
 #include <linux/once.h>
 #include <linux/utsname.h>
 
+#include "common/version.h"
 #include "counters.h"
 #include "cport.h"
 #include "link.h"
+
+MODULE_IMPORT_NS("HCA_COMMON");
 
 static int query_port(struct rvt_dev_info *rdi, u32 port_num, struct ib_port_attr *attr)
 {
@@ -195,6 +198,11 @@ static void set_registered(struct hfi2_port *port, bool registered)
 
 void hfi2_mgmt_start(struct hfi2_dev *dev)
 {
+	char firmware[IB_FW_VERSION_NAME_MAX];
+
+	get_version(&dev->rdi.ibdev, firmware);
+	dev_info(hfi2_device(dev), "hca-drivers %s, firmware %s, GUID %016llx\n", hca_version(),
+		 firmware, be64_to_cpu(dev->mgmt.node_guid));
 	for (int i = 0; i < dev->num_ports; i++)
 		set_registered(&dev->ports[i], true);
 

@@ -156,7 +156,8 @@
 #define JKR_RCV_ARRAY			0x4000000
 #define JKR_RCV_ARRAY_STRIDE		0x20000
 #define JKR_RCV_ARRAY_EXPECTED		0x2000000
-#define JKR_REG_RCV_ARRAY(ctxt, index)	(JKR_RCV_ARRAY + JKR_RCV_ARRAY_STRIDE * (ctxt) + 8 * (index))
+#define JKR_REG_RCV_ARRAY(ctxt, index) \
+	(JKR_RCV_ARRAY + JKR_RCV_ARRAY_STRIDE * (ctxt) + 8 * (index))
 #define JKR_RCV_ARRAY_SIZE_CODE		GENMASK_ULL(49, 46)
 #define JKR_RCV_ARRAY_PAGE		GENMASK_ULL(45, 0)
 

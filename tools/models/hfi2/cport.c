@@ -144,7 +144,8 @@ static void mad(const struct message *request, json_object *record)
 			      CPORT_MAD_OFFSET + pma_answer(port, body));
 		break;
 	default:
-		violation("command-field", "a MAD of class %#x, which has no agent", body[MAD_CLASS]);
+		violation("command-field", "a MAD of class %#x, which has no agent",
+			  body[MAD_CLASS]);
 		mailbox_reply(request->header, CPORT_UNSUPPORTED, NULL, 0);
 	}
 }

@@ -182,7 +182,7 @@ static enum mad_status answer_opa(const struct port *port, const u8 *mad, struct
 	if (attribute == PM_CLASS_INFO && !set)
 		return class_info(pen, MAD_VERSION_OPA, 80);
 	if (attribute < PM_STATUS || attribute > PM_ERROR_INFO ||
-	    (attribute != PM_ERROR_INFO && set != (attribute == PM_CLEAR)))
+	    (set ? attribute != PM_CLEAR && attribute != PM_ERROR_INFO : attribute == PM_CLEAR))
 		return MAD_BAD_ATTRIBUTE;
 	if (field_get(MAD_MODIFIER_COUNT, load_be(mad + MAD_MODIFIER, 4)) != 1)
 		return MAD_BAD_FIELD;
@@ -218,7 +218,8 @@ static enum mad_status answer_ib(const struct port *port, const u8 *mad, struct 
 	if (attribute == PM_IB_COUNTERS_64) {
 		pen->at += 8;
 		put_ib_traffic(pen, 8);
-		put(pen, 8, values[SENT_PACKETS] - MIN(values[SENT_PACKETS], values[SENT_MULTICASTS]));
+		put(pen, 8, values[SENT_PACKETS] -
+			    MIN(values[SENT_PACKETS], values[SENT_MULTICASTS]));
 		put(pen, 8, values[RECEIVED_PACKETS] -
 			    MIN(values[RECEIVED_PACKETS], values[RECEIVED_MULTICASTS]));
 		put_wide(pen, values, SENT_MULTICASTS, RECEIVED_MULTICASTS + 1);
@@ -259,8 +260,10 @@ static void add(const struct packet *packet, enum counter counter, u64 amount)
 	struct counters *counters = &all[packet->port];
 
 	counters->port[counter] += amount;
-	if (counter <= RECEIVED_PACKETS || counter == DISCARDS)
-		counters->vl[packet->vl % VLS][counter == DISCARDS ? VL_DISCARDS : counter] += amount;
+	if (counter <= RECEIVED_PACKETS)
+		counters->vl[packet->vl % VLS][counter] += amount;
+	else if (counter == DISCARDS)
+		counters->vl[packet->vl % VLS][VL_DISCARDS] += amount;
 }
 
 void pma_tally(enum tally what, const struct packet *packet)

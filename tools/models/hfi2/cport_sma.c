@@ -187,7 +187,8 @@ static void program(struct port *port)
 	*reg_at(JKR_REG_SEND_CTRL(port->index)) = HFI2_SEND_ENABLE | HFI2_SEND_ARBITER |
 						  field_put(HFI2_SEND_BLOCKED_VLS, blocked);
 	for (i = 0; i < HFI2_SCS / 8; i++)
-		*reg_at(JKR_REG_SEND_SC_TO_VL(port->index, i)) = load_le(agent->sc_to_vl + 8 * i, 8);
+		*reg_at(JKR_REG_SEND_SC_TO_VL(port->index, i)) =
+			load_le(agent->sc_to_vl + 8 * i, 8);
 	for (i = 0; i < JKR_PKEYS; i++)
 		store_le((u8 *)reg_at(JKR_REG_RCV_PKEY(port->index, i / 4)) + i % 4 * 2, 2,
 			 load_be(agent->pkeys + 2 * i, 2));
@@ -485,7 +486,8 @@ bool sma_key_fits(const struct port *port, bool set, u64 key)
 	u8 *info = agent_of(port)->info;
 	u64 own = load_be(info + INFO_KEY, 8);
 
-	if (!own || own == key || (!set && field_get(INFO_PROTECTION, info[INFO_PROTECTION_LMC]) < 2))
+	if (!own || own == key ||
+	    (!set && field_get(INFO_PROTECTION, info[INFO_PROTECTION_LMC]) < 2))
 		return true;
 	store_be(info + INFO_KEY_VIOLATIONS, 2,
 		 MIN(load_be(info + INFO_KEY_VIOLATIONS, 2) + 1, UINT16_MAX));

@@ -6,7 +6,7 @@
 
 #define FIRMWARE_OWNER		7
 #define MAX_HEADER_BYTES	128
-#define ALL_WORDS(n, each)	(((n) + (each) - 1) / (each))
+#define ALL_WORDS(n, each)	(((n) - 1) / (each) + 1)
 #define PKT_CTRL_ENABLED	(JKR_PKT_CTRL_PORT_ENABLE | JKR_PKT_CTRL_CTXT_ENABLE)
 #define PRIVILEGED_CTRL		(HFI2_RC_CTRL_INTERRUPT | HFI2_RC_CTRL_FLOWS | \
 				 HFI2_RC_CTRL_WAIT_EAGER | HFI2_RC_CTRL_WAIT_HEADER)
@@ -94,8 +94,8 @@ static void write_ctrl(const struct access *access)
 	if (!is_hosts(access, n))
 		return;
 	if (access->value & PRIVILEGED_CTRL)
-		violation("register-value", "receive context %u: %#" PRIx64 " has privileged bits", n,
-			  access->value);
+		violation("register-value", "receive context %u: %#" PRIx64 " has privileged bits",
+			  n, access->value);
 	if (access->value & HFI2_RC_CTRL_ENABLE && !*reg_at(JKR_REG_RCV_ERR_ADDR(n)))
 		violation("queue-layout", "receive context %u has no error words", n);
 	join_ctrl(n);
@@ -111,7 +111,8 @@ static void write_privileged_ctrl(const struct access *access)
 	if (!is_hosts(access, access->index))
 		return;
 	if (access->value & ~PRIVILEGED_CTRL)
-		violation("register-value", "receive context %u: %#" PRIx64 " has unprivileged bits",
+		violation("register-value",
+			  "receive context %u: %#" PRIx64 " has unprivileged bits",
 			  access->index, access->value);
 	*access->slot &= PRIVILEGED_CTRL;
 	join_ctrl(access->index);
@@ -238,7 +239,8 @@ static const struct reg regs[] = {
 	{ "RSM_MAP", JKR_REG_RSM_MAP(0), HFI2_RSM_MAP_ENTRIES / 8, 8, ROLE_RSM_MAP },
 
 	BY_CONTEXT("RC_OWNER", JKR_REG_RCV_OWNER, ROLE_NONE, REG_READ_ONLY),
-	BY_CONTEXT("RC_PRIV_CTRL", JKR_REG_RCV_PRIV_CTRL, ROLE_NONE, .write = write_privileged_ctrl),
+	BY_CONTEXT("RC_PRIV_CTRL", JKR_REG_RCV_PRIV_CTRL, ROLE_NONE,
+		   .write = write_privileged_ctrl),
 	BY_CONTEXT("RC_EAGER", JKR_REG_RCV_EGR_CTRL, ROLE_RC_EAGER, .write = write_eager_ctrl),
 	OWN("RC_TID_CTRL", JKR_REG_RCV_TID_CTRL, ROLE_NONE),
 	BY_CONTEXT("RC_CTRL", JKR_REG_RCV_CTXT_CTRL, ROLE_RC_CTRL, .read = read_ctrl,
@@ -372,7 +374,8 @@ static bool rule_applies(unsigned int rule, const struct packet *packet)
 	u64 config = *reg(ROLE_RSM_CFG, rule);
 
 	return config & JKR_RSM_CFG_ENABLE(rule) &&
-	       field_get(JKR_RSM_CFG_PORTS, config) & BIT(packet->port + JKR_PORTS * packet->loopback);
+	       field_get(JKR_RSM_CFG_PORTS, config) &
+	       BIT(packet->port + JKR_PORTS * packet->loopback);
 }
 
 static bool accepts(unsigned int context, const struct packet *packet)

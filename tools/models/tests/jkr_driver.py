@@ -25,8 +25,8 @@ BLOCKS, BUFFERS = 256, 8
 CHECKS = 0xcbf7 << 48
 
 GET, SET, GET_RESPONSE = 1, 2, 0x81
-NODE_DESCRIPTION, NODE_INFO, PORT_INFO, PKEYS, SL_TO_SC, SM_INFO = 0x10, 0x11, 0x15, 0x16, 0x17, 0x20
-AGGREGATE, SC_TO_SL, SC_TO_VL, PORT_STATE = 0x80, 0x82, 0x84, 0x87
+NODE_DESCRIPTION, NODE_INFO, PORT_INFO, PKEYS, SL_TO_SC = 0x10, 0x11, 0x15, 0x16, 0x17
+SM_INFO, AGGREGATE, SC_TO_SL, SC_TO_VL, PORT_STATE = 0x20, 0x80, 0x82, 0x84, 0x87
 ONE, CONFIGURE = 1 << 24, 1 << 9
 DOWN, INIT, ARMED, ACTIVE = range(1, 5)
 MAD_OFFSET, SMP_DATA = 28, 176
@@ -94,7 +94,8 @@ class Driver:
         self.write(RING, FULL)
 
     def post(self, header, payload=b""):
-        data = struct.pack("<Q", header | next(self.numbers) % 64 << 18 | 8 + len(payload)) + payload
+        header |= next(self.numbers) % 64 << 18 | 8 + len(payload)
+        data = struct.pack("<Q", header) + payload
         for start in range(0, len(data), 2048):
             until(lambda: self.read(STATUS) & EMPTY)
             self.write(ACK, EMPTY)
@@ -166,7 +167,8 @@ class Driver:
         privileged, kernel = PRIVILEGED + 0x100 * CONTEXT, KERNEL + 0x2000 * CONTEXT
         self.write(privileged + 8, 1 << 32 | 16)
         for i in range(BUFFERS):
-            self.write(ARRAY + (CONTEXT << 17) + 8 * i, 1 << 63 | 1 << 46 | (self.buffers >> 12) + i)
+            self.write(ARRAY + (CONTEXT << 17) + 8 * i,
+                       1 << 63 | 1 << 46 | (self.buffers >> 12) + i)
         for offset, value in (
                 (kernel + 0x28, self.queue), (kernel + 0x30, 1), (kernel + 0x38, 4),
                 (kernel + 0x50, 1), (kernel + 0x60, self.errors), (privileged, 0x20),
@@ -196,7 +198,8 @@ class Driver:
         data += bytes(-len(data) % 64)
         start, self.fill = self.fill * 64, self.fill + len(data) // 64
         for i, word in enumerate(words(data)):
-            self.write(PIO + (CONTEXT << 16) + (start + 8 * i) % (64 * BLOCKS) + SOP * (i < 8), word)
+            self.write(PIO + (CONTEXT << 16) + (start + 8 * i) % (64 * BLOCKS) + SOP * (i < 8),
+                       word)
 
     def poll(self):
         """Return the next packet, if one has come. Its flags stay in self.rhf."""

@@ -423,11 +423,12 @@ def test_counters_in_every_form(pair):
 
     status, data = performance(one, GET, 0x40, b"\1\0\0\0" + vl0)
     assert status == 0 and len(data) == 216 + 112 and data[209] == 5
-    assert struct.unpack_from(">4Q", data, 8) == struct.unpack_from(">4Q", data, 216) == (48, 0, 3, 0)
+    assert {struct.unpack_from(">4Q", data, start) for start in (8, 216)} == {(48, 0, 3, 0)}
     data = performance(two, GET, 0x42, port + vl0)[1]
     assert len(data) == 176 + 104 and struct.unpack_from(">4Q", data, 48) == (0, 48, 0, 3)
     assert len(performance(two, GET, 0x43, port + vl0)[1]) == 136 + 8
-    assert struct.unpack_from(">4I", performance(one, GET, 0x12, b"\0\1", 1)[1], 24) == (96, 0, 3, 0)
+    data = performance(one, GET, 0x12, b"\0\1", 1)[1]
+    assert struct.unpack_from(">4I", data, 24) == (96, 0, 3, 0)
     assert struct.unpack_from(">5Q", performance(one, GET, 0x1d, b"\0\1", 1)[1], 8) == (
         96, 0, 3, 0, 3)
 

@@ -59,7 +59,6 @@ class Host:
         self._splats_from = 0
         # The hosts on this one's Omni-Path link, itself too. The last runs the subnet manager.
         self.subnet: Sequence[Host] = ()
-        self._loaded = False
         if spec.hardware.managed:
             fabric.configuration()
         if spec.hardware.model:
@@ -168,13 +167,11 @@ class Host:
             self._setup("load_hfi", self.module)
         else:
             self._setup("load", self.module, self.spec.hardware.link_type)
-        self._loaded = True
 
     def unload_driver(self) -> None:
         if self in self.subnet[-1:]:
             self.stop_manager()
         self._setup("unload", self.module, self.spec.hardware.link_type)
-        self._loaded = False
 
     def reload_parent(self) -> None:
         """Reload the adapter's Ethernet driver, which resets the device, and then the driver."""
@@ -213,7 +210,7 @@ class Host:
 
     def _wait_for_subnet(self) -> None:
         """A link trains only with a driver at each end, and then both ports need the manager."""
-        if not all(host._loaded for host in self.subnet):
+        if not all(host._setup("devices") for host in self.subnet):
             return
         states = [host._setup("trained") for host in self.subnet]
         manager = self.subnet[-1]
@@ -221,6 +218,7 @@ class Host:
         try:
             for host in self.subnet:
                 host.env["HCA_DEV"] = host._setup("managed_port")
+            manager._setup("swept")
             for host in self.subnet:
                 host._setup("ipoib")
         except LabError as error:

@@ -15,8 +15,9 @@ from .errors import LabError
 from .results import Tally
 from .steps import Argv, say
 
-# All that a short run has time for, of a device that sits on an Ethernet driver
-_BRIEF = ("test_traffic.py", "test_kernel_verbs.py", "test_mana*.py", "test_irdma*.py")
+# All that a short run has time for, of a device with an Ethernet driver or a subnet manager
+_BRIEF = ("test_traffic.py", "test_kernel_verbs.py", "test_mana*.py", "test_irdma*.py",
+          "test_hfi2.py")
 
 
 def tap(argv: Argv) -> Tally:
@@ -69,9 +70,9 @@ def _fuzzers() -> Tally:
     return _models("fuzz") + tap(["make", "-s", "-C", paths.SOURCE / "kunit/fuzz"])
 
 
-def _devices(with_parent: bool) -> list[str]:
+def _devices(brief: bool) -> list[str]:
     return [f"--device={name}" for name, device in DEVICES.items()
-            if device.model and bool(device.parent) == with_parent]
+            if device.model and device.beside_nic != brief]
 
 
 def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
@@ -105,11 +106,11 @@ def main(everything: bool, device: str | None) -> int:
     selection = [*extent, *(["--device", device] if device else [])]
     beside = {}
     if not selection:
-        selection = _devices(with_parent=False)
+        selection = _devices(brief=False)
         files = [str(file) for pattern in _BRIEF
                  for file in sorted((paths.SOURCE / "tools/tests").glob(pattern))]
         # These get the CPU that the debug kernel's build has left.
-        beside["Other guests"] = pytest_after(building, *files, *_devices(with_parent=True))
+        beside["Other guests"] = pytest_after(building, *files, *_devices(brief=True))
     return run_stages({
         "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
         "Models": lambda: _models("check"),

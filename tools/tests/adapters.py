@@ -35,6 +35,9 @@ FEATURES = {
     "own-function": "PCI function and command interrupt apart from its parent's",
     "registers": "registers for the RDMA driver",
     "parent": "Ethernet driver underneath",
+    "omni-path": "Omni-Path port",
+    "own-link": "link and agents that the driver runs itself",
+    "cport": "firmware that runs its links and agents",
 }
 
 
@@ -46,6 +49,10 @@ class Adapter:
     in_tree_lacks: Mapping[str, frozenset[str]]
     # The kernel's software device for the same wire, if the wire is a standard one
     software_peer: str | None = None
+    # The device of the usual peer, if this one has no in-tree driver to be paired with
+    partner: str | None = None
+    # Whether faults/fault_profiles.py has an entry for its driver
+    fault_profile: bool = True
     kernels: tuple[str, ...] = ROTATION
     # By release of rdma-core, what its provider lacks
     provider_lacks: Mapping[str, frozenset[str]] = field(default_factory=dict)
@@ -118,6 +125,11 @@ _IRDMA_VIOLATIONS = {
         "It doubles a CQ's size after checking it.",
 }
 
+_HFI2_FEATURES = _set("omni-path ipv6 cm user-rc kernel-rc user-ud kernel-ud ud-immediate atomics "
+                      "counters solicited global-rkey query-qp reset own-function registers "
+                      f"{_LIKE_INFINIBAND}")
+_HFI2_SETTINGS = {"hold-credits": "off", "trace-data-path": "off"}
+
 
 def _irdma(name: str, features: str, software_peer: str, deepest_queue: int = 4096) -> Adapter:
     return Adapter(name, _IRDMA_FEATURES | _set(features),
@@ -153,4 +165,8 @@ ADAPTERS = {adapter.name: adapter for adapter in (
     _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND}", "rxe"),
     _irdma("e810-iwarp", "iwarp write-immediate", "siw"),
     _irdma("x722", "iwarp", "siw", deepest_queue=512),
+    Adapter("wfr", _HFI2_FEATURES | _set("own-link"), in_tree_lacks=dict.fromkeys(ROTATION, _set()),
+            fault_profile=False, one_boot=True, settings=_HFI2_SETTINGS),
+    Adapter("jkr", _HFI2_FEATURES | _set("cport"), in_tree_lacks={}, partner="wfr",
+            fault_profile=False, one_boot=True, settings=_HFI2_SETTINGS),
 )}

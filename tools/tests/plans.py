@@ -95,7 +95,7 @@ class Plan:
     def _peer_device(self) -> str:
         if self._soft:
             return self.adapter.software_peer or "software"
-        return self.wish.peer_device or self.adapter.name
+        return self.wish.peer_device or self.adapter.partner or self.adapter.name
 
     @property
     def drivers(self) -> tuple[str, str | None]:
@@ -125,8 +125,9 @@ class Plan:
         if lacking := sorted(needs & self.adapter.provider_lacks.get(self.rdma_core, frozenset())):
             return (f"the provider of rdma-core {self.rdma_core} for {self.adapter.name} "
                     f"has no {FEATURES[lacking[0]]}")
+        partner = ADAPTERS[self.adapter.partner or self.adapter.name]
         return (self.adapter.why_not(self.wish.driver, self.series, needs)
-                or self.adapter.why_not(self.wish.peer, "latest", needs))
+                or partner.why_not(self.wish.peer, "latest", needs))
 
 
 def _kernels(adapter: Adapter, wish: Wish, selection: Selection) -> Sequence[str]:

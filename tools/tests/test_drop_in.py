@@ -62,7 +62,7 @@ def appearance(rig, driver):
     rig.use_driver(driver)
     host = rig.host
     return dict([*from_sysfs(host), *from_devinfo(host), *from_rdma(host),
-                 *from_system(host, rig.adapter.module)])
+                 *from_system(host, host.module)])
 
 
 @pytest.mark.rig(driver="in-tree")

@@ -136,6 +136,8 @@ def test_killed_process_leaves_nothing(rig):
 
 
 def test_port_events(rig):
+    if "omni-path" in rig.adapter.features:
+        pytest.skip("the port needs its manager to come back; test_hfi2.py has that case")
     process = Puppet(rig.host)
     for up, event, state in (False, Async.PORT_ERR, "DOWN"), (True, Async.PORT_ACTIVE, "ACTIVE"):
         if rig.plan.series in rig.adapter.deaf_to_link:
@@ -148,6 +150,8 @@ def test_port_events(rig):
 
 @pytest.mark.rig(peer="ours", needs="cm")
 def test_jumbo_frames(rig):
+    if "omni-path" in rig.adapter.features:
+        pytest.skip("the subnet manager sets the port's MTU, not the network interface")
     for host in rig.lab.hosts:
         host.run("ip link set $HCA_NETDEV mtu 4200")
     assert "active_mtu:\t\t4096" in rig.host.run("ibv_devinfo").stdout

@@ -58,12 +58,12 @@ def adapter_path(host: Host) -> str:
     """A pattern for the bound device in sysfs. Not every driver links to it from its class."""
     name = {"": "*[0-9].[0-9]", "mana": "*.rdma.*", "ice": "ice.*",
             "i40e": "i40e.*"}[host.spec.hardware.parent]
-    return f"/sys/module/{host.spec.hardware.module}/drivers/*/{name}"
+    return f"/sys/module/{host.module}/drivers/*/{name}"
 
 
 def driver_binding(host: Host) -> tuple[str, str]:
     """For all the devices that the driver has."""
-    return binding(host, f"/sys/module/{host.spec.hardware.module}/drivers/*/*.[0-9]")
+    return binding(host, f"/sys/module/{host.module}/drivers/*/*.[0-9]")
 
 
 def adapter_binding(host: Host) -> tuple[str, str]:

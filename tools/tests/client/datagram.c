@@ -33,17 +33,24 @@ static struct ib_qp *open_datagram_qp(struct end *end)
 
 static struct ib_ah *open_path_to_self(struct end *end, u32 flags)
 {
-	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_ROCE, .port_num = 1 }, seen;
+	struct ib_device *device = end->id->device;
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(device, 1), .port_num = 1 }, seen;
+	bool roce = rdma_protocol_roce(device, 1);
 	const struct ib_gid_attr *entry;
+	struct ib_port_attr port;
 	union ib_gid gid;
 	struct ib_ah *ah;
 
 	rdma_read_gids(end->id, &gid, NULL);
-	entry = rdma_find_gid_by_port(end->id->device, &gid, IB_GID_TYPE_ROCE_UDP_ENCAP, 1, NULL);
+	entry = rdma_find_gid_by_port(device, &gid,
+				      roce ? IB_GID_TYPE_ROCE_UDP_ENCAP : IB_GID_TYPE_IB, 1, NULL);
 	if (IS_ERR(entry))
 		return NULL;
 	rdma_ah_set_grh(&attr, &gid, 0, entry->index, 64, 0);
-	expect(!rdma_read_gid_l2_fields(entry, NULL, attr.roce.dmac));
+	if (roce)
+		expect(!rdma_read_gid_l2_fields(entry, NULL, attr.roce.dmac));
+	else if (expect(!ib_query_port(device, 1, &port)))
+		rdma_ah_set_dlid(&attr, port.lid);
 	rdma_put_gid_attr(entry);
 
 	ah = rdma_create_ah(end->pd, &attr, flags);
@@ -86,8 +93,9 @@ static void exchange_datagrams(struct pair *pair, struct ib_qp *from, struct ib_
 	wc = next(&pair->b);
 	expect(!wc.status && wc.wr_id == 9 && wc.byte_len == GRH_SIZE + 700);
 	expect(wc.src_qp == from->qp_num && wc.wc_flags & IB_WC_GRH);
-	if (extras) {
+	if (extras)
 		expect(wc.ex.imm_data == cpu_to_be32(700));
+	if (extras && rdma_protocol_roce(to->device, 1)) {
 		expect(wc.wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE);
 		expect(wc.network_hdr_type == RDMA_NETWORK_IPV4);
 	}

@@ -13,7 +13,7 @@ from lab.session import Host, HostSpec, Lab
 from lab.steps import say
 
 from . import indirect, memory, table
-from .client import CASES, Client
+from .client import CASES, TRANSFERS, Client
 from .table import Figures, Row
 
 # The meter follows one CPU.
@@ -48,7 +48,40 @@ def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
     return figures
 
 
+def _measure_transfers(lab: Lab, driver: str, cases: list[str]) -> Figures:
+    """The verbs themselves are rdmavt's, and a host's packets to itself are never built."""
+    say(f"measuring {lab.hosts[0].spec.device}, driver: {driver}")
+    for host in lab.hosts:
+        if host.driver != driver:
+            host.use_driver(driver)
+    figures: Figures = {"idle_memory": memory.idle_bytes(lab.hosts[0])}
+    with Client(lab.hosts[0], False) as sender, Client(lab.hosts[1], False) as receiver:
+        for case in cases:
+            figures |= sender.transfer(case, receiver)
+    return figures
+
+
+def _compare_transfers(device: str, cases: list[str]) -> list[Row]:
+    spec = _spec(device)
+    with logs_kept_on_failure() as logs, Lab(spec, spec, logs=logs) as lab:
+        ours = _measure_transfers(lab, "ours", cases)
+        if problems := lab.new_problems():
+            raise LabError(problems[0])
+        lacking = spec.kernel in spec.hardware.in_tree_lacking
+        in_tree = {} if lacking else _measure_transfers(lab, "in-tree", cases)
+        for host in lab.hosts:
+            host.model.new_violations()
+        fail_on_problems(lab)
+    return table.rows(device, ours, in_tree)
+
+
 def _compare(device: str, cases: list[str]) -> list[Row]:
+    managed = DEVICES[device].managed
+    cases = [case for case in cases if (case in TRANSFERS) == managed]
+    if not cases:
+        return []
+    if managed:
+        return _compare_transfers(device, cases)
     with logs_kept_on_failure() as logs, Lab(_spec(device), logs=logs) as lab:
         ours = _measure(lab.hosts[0], "ours", cases)
         if problems := lab.new_problems():
@@ -63,14 +96,14 @@ def _compare(device: str, cases: list[str]) -> list[Row]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--device", choices=_MODELLED)
-    parser.add_argument("--case", choices=CASES, action="append",
+    parser.add_argument("--case", choices=(*CASES, *TRANSFERS), action="append",
                         help="measure only this, and write no report")
     options = parser.parse_args()
     entry.catch_signals()
 
     indirect.check_method(builds.kernel(HostSpec().kernel))
     rows = [row for device in ([options.device] if options.device else _MODELLED)
-            for row in _compare(device, options.case or list(CASES))]
+            for row in _compare(device, options.case or [*CASES, *TRANSFERS])]
     print(table.render(rows))
     if not options.case:
         _REPORT.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=2) + "\n")

@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from lab.channel import Job
 from lab.errors import LabError
 from lab.session import Host
 
@@ -17,6 +18,8 @@ DATA_PATH = ("post_send", "post_send_sges", "post_send_chain", "post_recv", "pol
 CONTROL_PATH = {"reg_mr_4k": (100, 1000), "reg_mr_2m": (100, 1000), "reg_mr_256m": (0,),
                 "create_cq": (100, 1000), "create_qp": (100, 1000), "connect": (100, 1000)}
 CASES = (*DATA_PATH, *CONTROL_PATH)
+# Between two hosts, for a driver that runs the transport. Each has the operations of a round.
+TRANSFERS = {"rc_send_64": 16, "rc_write_64k": 4}
 
 _FILE = "/sys/kernel/debug/hca_bench"
 _LOOP_INSTRUCTIONS = 100_000
@@ -32,7 +35,7 @@ class Client:
     def __enter__(self) -> "Client":
         module = self._host.build_module(Path(__file__).parent / "kernel")
         self._host.run(["insmod", module, f"address={self._host.addr}",
-                        f"datagrams={self._datagrams:d}"])
+                        f"peer={self._host.env['HCA_PEER']}", f"datagrams={self._datagrams:d}"])
         self._overhead = self._calibrate("nothing", "loop", tolerance=0.0001)
         self._calibrate("nap", "nap_and_loop", tolerance=0.01)
         return self
@@ -54,6 +57,21 @@ class Client:
             figures[f"{case}_growth"] = self._run(case, held, sleeps=True)[case] / figures[case]
         return figures
 
+    def transfer(self, case: str, receiver: "Client") -> Figures:
+        """The instructions of one operation, on this host and the receiver together."""
+        halves = (receiver, "receiver"), (self, "sender")
+        for client, half in halves:
+            client._step(f"prepare {case}:{half} 0")
+        # Its sweeps would be counted.
+        self._host.stop_manager()
+        jobs = [client._start("run") for client in (self, receiver)]
+        sent, received = ([int(line) for line in job.wait(_STEP_SECONDS).stdout.split()]
+                          for job in jobs)
+        for client, _ in reversed(halves):
+            client._step("finish")
+        self._host.wait_for_port()
+        return {case: round((sum(sent) + sum(received)) / len(sent) / TRANSFERS[case])}
+
     def _calibrate(self, without: str, with_loop: str, tolerance: float) -> float:
         """Check the meter on a loop of known length, and return what it counts without one."""
         base, looped = (self._run(case, 0, sleeps=False)[case] for case in (without, with_loop))
@@ -65,9 +83,12 @@ class Client:
             raise LabError(f"the meter counts {base:.0f} instructions for {without!r}")
         return base
 
+    def _start(self, line: str) -> Job:
+        return self._host.start(["sh", "-c", 'echo "$1" | dd status=none of="$0" && cat "$0"',
+                                 _FILE, line])
+
     def _step(self, line: str) -> str:
-        return self._host.run(["sh", "-c", 'echo "$1" | dd status=none of="$0" && cat "$0"',
-                               _FILE, line], timeout=_STEP_SECONDS).stdout
+        return self._start(line).wait(_STEP_SECONDS).stdout
 
     def _activity(self) -> tuple[int, int]:
         """Register accesses and commands so far."""

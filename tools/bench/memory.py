@@ -21,7 +21,7 @@ _SETTLE_SECONDS = 1.5
 
 
 def idle_bytes(host: "Host") -> float:
-    result = host.run(["python3", "-SB", __file__, host.spec.hardware.module], timeout=600)
+    result = host.run(["python3", "-SB", __file__, host.module], timeout=600)
     host.wait_for_port()
     return float(result.stdout)
 

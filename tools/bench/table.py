@@ -9,7 +9,7 @@ Figures = dict[str, float]
 
 # For each unit, the most that ours may be as a share of in-tree's; then the exceptions.
 _SHARES = {"instructions": 1.05, "accesses": 1.0, "commands": 1.0, "bytes": 1.0}
-_OWN_SHARES = {"post_send_chain": 0.7, "poll_cq": 0.7}
+_OWN_SHARES = {"post_send_chain": 0.7, "poll_cq": 0.7, "rc_send_64": 0.7, "rc_write_64k": 0.9}
 _DEVICE_SHARES = {("e810-roce", "idle_memory"): 0.25}
 # The most that ours may be, whatever in-tree's is.
 _LIMITS = {"ratio": 1.05, "calls": 0.0}

@@ -23,7 +23,7 @@ struct bench_end {
 	unsigned long seen;
 };
 
-/* A connection from the device to itself. */
+/* A connection from the device to itself, or with one end alone, to another host. */
 struct bench_link {
 	struct bench_end end[BENCH_SIDES];
 	u32 recv_depth;
@@ -58,23 +58,28 @@ struct bench_case {
 };
 
 /* Each list ends with an entry that has no name. */
-extern const struct bench_case meter_cases[], data_cases[], object_cases[];
+extern const struct bench_case meter_cases[], data_cases[], object_cases[], transfer_cases[];
 extern struct bench_port bench_port;
 
 /* meter.c */
 int meter_init(void);
 void meter_exit(void);
 u64 meter_start(void);
+void meter_step_aside(void);
 u64 meter_stop(u64 start);
 u64 meter_start_atomic(void);
 u64 meter_stop_atomic(u64 start);
 
 /* link.c */
-int bench_port_open(const char *address);
+int bench_port_open(const char *address, const char *peer);
 void bench_port_close(void);
 struct ib_qp_init_attr bench_qp_attr(enum bench_side side, u32 recv_depth);
 struct bench_link *bench_connect(u32 recv_depth);
 void bench_disconnect(struct bench_link *link);
+struct bench_link *bench_connect_peer(u32 recv_depth);
+struct bench_link *bench_expect_peer(u32 recv_depth);
+int bench_await_peer(struct bench_link *link);
+void bench_leave_peer(struct bench_link *link);
 
 /* datagram.c */
 struct ib_qp_init_attr bench_datagram_attr(enum bench_side side, u32 recv_depth);

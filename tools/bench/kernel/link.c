@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The device under test, and connections from it to itself. */
+/* The device under test, and connections from it to itself or to another host. */
 
 #include <linux/inet.h>
 
@@ -16,7 +16,7 @@
 
 struct bench_port bench_port;
 
-static struct sockaddr_in bench_address;
+static struct sockaddr_in bench_address, bench_peer;
 static struct rdma_cm_id *bench_listener;
 /* Links are made one at a time, so a request is always for this one. */
 static struct bench_link *bench_pending;
@@ -96,7 +96,7 @@ static void bench_link_free(struct bench_link *link)
 	kfree(link);
 }
 
-static int bench_dial(struct bench_link *link)
+static int bench_dial(struct bench_link *link, struct sockaddr_in *target)
 {
 	struct rdma_conn_param param = { .retry_count = 7, .rnr_retry_count = 7 };
 	struct bench_end *end = &link->end[BENCH_ACTIVE];
@@ -107,34 +107,64 @@ static int bench_dial(struct bench_link *link)
 		return PTR_ERR(end->id);
 
 	source.sin_port = 0;
-	return rdma_resolve_addr(end->id, (struct sockaddr *)&source,
-				 (struct sockaddr *)&bench_address, BENCH_TIMEOUT_MS) ?:
+	return rdma_resolve_addr(end->id, (struct sockaddr *)&source, (struct sockaddr *)target,
+				 BENCH_TIMEOUT_MS) ?:
 	       bench_await(end, RDMA_CM_EVENT_ADDR_RESOLVED) ?:
 	       rdma_resolve_route(end->id, BENCH_TIMEOUT_MS) ?:
 	       bench_await(end, RDMA_CM_EVENT_ROUTE_RESOLVED) ?:
 	       bench_create_qp(link, BENCH_ACTIVE) ?:
 	       rdma_connect(end->id, &param) ?:
-	       bench_await(end, RDMA_CM_EVENT_ESTABLISHED) ?:
-	       bench_await(&link->end[BENCH_PASSIVE], RDMA_CM_EVENT_ESTABLISHED);
+	       bench_await(end, RDMA_CM_EVENT_ESTABLISHED);
 }
 
-struct bench_link *bench_connect(u32 recv_depth)
+/* The next request for a connection becomes the passive end of this link. */
+struct bench_link *bench_expect_peer(u32 recv_depth)
 {
 	struct bench_link *link = kzalloc_obj(*link);
-	int err;
 
 	if (!link)
 		return ERR_PTR(-ENOMEM);
 
 	link->recv_depth = recv_depth;
 	WRITE_ONCE(bench_pending, link);
-	err = bench_dial(link);
+	return link;
+}
+
+int bench_await_peer(struct bench_link *link)
+{
+	return bench_await(&link->end[BENCH_PASSIVE], RDMA_CM_EVENT_ESTABLISHED);
+}
+
+void bench_leave_peer(struct bench_link *link)
+{
+	WRITE_ONCE(bench_pending, NULL);
+	bench_link_free(link);
+}
+
+static struct bench_link *bench_connect_to(struct sockaddr_in *target, u32 recv_depth)
+{
+	struct bench_link *link = bench_expect_peer(recv_depth);
+	int err;
+
+	if (IS_ERR(link))
+		return link;
+
+	err = bench_dial(link, target) ?: target == &bench_address ? bench_await_peer(link) : 0;
 	if (!err)
 		return link;
 
-	WRITE_ONCE(bench_pending, NULL);
-	bench_link_free(link);
+	bench_leave_peer(link);
 	return ERR_PTR(err);
+}
+
+struct bench_link *bench_connect(u32 recv_depth)
+{
+	return bench_connect_to(&bench_address, recv_depth);
+}
+
+struct bench_link *bench_connect_peer(u32 recv_depth)
+{
+	return bench_connect_to(&bench_peer, recv_depth);
 }
 
 void bench_disconnect(struct bench_link *link)
@@ -163,14 +193,16 @@ void bench_port_close(void)
 }
 
 /* Opens the device that has the IPv4 @address. */
-int bench_port_open(const char *address)
+int bench_port_open(const char *address, const char *peer)
 {
 	struct ib_cq_init_attr attr = { .cqe = BENCH_CQ_DEPTH };
 	int side, err;
 
 	bench_address.sin_family = AF_INET;
 	bench_address.sin_port = htons(BENCH_TCP_PORT);
-	if (!in4_pton(address, -1, (u8 *)&bench_address.sin_addr, -1, NULL))
+	bench_peer = bench_address;
+	if (!in4_pton(address, -1, (u8 *)&bench_address.sin_addr, -1, NULL) ||
+	    !in4_pton(peer, -1, (u8 *)&bench_peer.sin_addr, -1, NULL))
 		return -EINVAL;
 
 	bench_listener = rdma_create_id(&init_net, bench_cm_event, NULL, RDMA_PS_TCP, IB_QPT_RC);

@@ -16,6 +16,9 @@
 static char *address = "";
 module_param(address, charp, 0444);
 MODULE_PARM_DESC(address, "The IPv4 address of the device");
+static char *peer = "";
+module_param(peer, charp, 0444);
+MODULE_PARM_DESC(peer, "The IPv4 address of the other host");
 module_param_named(datagrams, bench_port.datagrams, bool, 0444);
 MODULE_PARM_DESC(datagrams, "Use UD QPs where a case allows it");
 
@@ -29,7 +32,10 @@ static struct dentry *bench_file;
 
 static const struct bench_case *bench_find(const char *name)
 {
-	const struct bench_case *lists[] = { meter_cases, data_cases, object_cases }, *c;
+	const struct bench_case *lists[] = {
+		meter_cases, data_cases, object_cases, transfer_cases
+	};
+	const struct bench_case *c;
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(lists); i++)
@@ -125,7 +131,7 @@ DEFINE_SHOW_STORE_ATTRIBUTE(bench);
 
 static int __init bench_init(void)
 {
-	int err = bench_port_open(address) ?: meter_init();
+	int err = bench_port_open(address, peer) ?: meter_init();
 
 	if (err) {
 		bench_port_close();

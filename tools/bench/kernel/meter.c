@@ -154,11 +154,16 @@ u64 meter_start(void)
 	return meter_enter(METER_TASK, METER_COUNTED);
 }
 
-u64 meter_stop(u64 start)
+/* Waiting for the work of others is no work of our own. */
+void meter_step_aside(void)
 {
-	/* Waiting for the work of others is no work of our own. */
 	meter.owner = NULL;
 	meter_enter(METER_TASK, METER_IGNORED);
+}
+
+u64 meter_stop(u64 start)
+{
+	meter_step_aside();
 	msleep(METER_SETTLE_MS);
 	return meter_enter(METER_TASK, METER_IGNORED) - start;
 }

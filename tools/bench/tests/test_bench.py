@@ -41,6 +41,8 @@ def test_a_module_without_verbs_is_no_proof_of_none(tmp_path):
 @pytest.mark.parametrize("metric, ours, in_tree, missed", [
     ("poll_cq", 70, 100, False), ("poll_cq", 71, 100, True),
     ("post_send", 105, 100, False), ("post_send", 106, 100, True),
+    ("rc_send_64", 70, 100, False), ("rc_send_64", 71, 100, True),
+    ("rc_write_64k", 90, 100, False), ("rc_write_64k", 91, 100, True),
     ("connect_mmio", 40, 40, False), ("connect_mmio", 41, 40, True),
     ("post_send_commands", 0, 0, False), ("indirect_calls", 1, 17, True),
     ("create_qp_growth", 1.2, 3, True), ("post_recv", 500, None, False)])

@@ -48,6 +48,7 @@ static void resume_at_oldest(struct rvt_qp *qp)
 	qp->s_cur = qp->s_acked;
 	if (hfi2_psn_diff(qp->s_psn, qp->s_last_psn) != 1) {
 		qp->s_psn = qp->s_last_psn + 1;
+		hfi2_qp(qp)->asked_psn = qp->s_last_psn;
 		hfi2_qp(qp)->rewound = true;
 	}
 }

@@ -9,16 +9,16 @@
 #define DETH	sizeof(struct hfi2_deth)
 
 #define MESSAGES(transport)									\
-	[(transport) | HFI2_OP_SEND_FIRST] = { HFI2_IS_SEND | HFI2_IS_FIRST },			\
-	[(transport) | HFI2_OP_SEND_MIDDLE] = { HFI2_IS_SEND },					\
-	[(transport) | HFI2_OP_SEND_LAST] = { HFI2_IS_SEND | HFI2_IS_LAST },			\
+	[(transport) | HFI2_OP_SEND_FIRST] = { HFI2_IS_SEND | HFI2_IS_FIRST, 0 },		\
+	[(transport) | HFI2_OP_SEND_MIDDLE] = { HFI2_IS_SEND, 0 },				\
+	[(transport) | HFI2_OP_SEND_LAST] = { HFI2_IS_SEND | HFI2_IS_LAST, 0 },			\
 	[(transport) | HFI2_OP_SEND_LAST_IMM] = {						\
 		HFI2_IS_SEND | HFI2_IS_LAST | HFI2_HAS_IMM, WORD },				\
-	[(transport) | HFI2_OP_SEND_ONLY] = { HFI2_IS_SEND | ONLY },				\
+	[(transport) | HFI2_OP_SEND_ONLY] = { HFI2_IS_SEND | ONLY, 0 },				\
 	[(transport) | HFI2_OP_SEND_ONLY_IMM] = { HFI2_IS_SEND | ONLY | HFI2_HAS_IMM, WORD },	\
 	[(transport) | HFI2_OP_WRITE_FIRST] = { HFI2_IS_WRITE | HFI2_IS_FIRST, RETH },		\
-	[(transport) | HFI2_OP_WRITE_MIDDLE] = { HFI2_IS_WRITE },				\
-	[(transport) | HFI2_OP_WRITE_LAST] = { HFI2_IS_WRITE | HFI2_IS_LAST },			\
+	[(transport) | HFI2_OP_WRITE_MIDDLE] = { HFI2_IS_WRITE, 0 },				\
+	[(transport) | HFI2_OP_WRITE_LAST] = { HFI2_IS_WRITE | HFI2_IS_LAST, 0 },		\
 	[(transport) | HFI2_OP_WRITE_LAST_IMM] = {						\
 		HFI2_IS_WRITE | HFI2_IS_LAST | HFI2_HAS_IMM, WORD },				\
 	[(transport) | HFI2_OP_WRITE_ONLY] = { HFI2_IS_WRITE | ONLY, RETH },			\
@@ -36,7 +36,7 @@ static const struct hfi2_opcode {
 	[HFI2_OP_COMPARE_SWAP] = { HFI2_IS_ATOMIC | ONLY, sizeof(struct hfi2_atomic_eth) },
 	[HFI2_OP_FETCH_ADD] = { HFI2_IS_ATOMIC | ONLY, sizeof(struct hfi2_atomic_eth) },
 	[HFI2_OP_DATA_FIRST] = { HFI2_IS_DATA | HFI2_IS_FIRST | HFI2_HAS_AETH, WORD },
-	[HFI2_OP_DATA_MIDDLE] = { HFI2_IS_DATA },
+	[HFI2_OP_DATA_MIDDLE] = { HFI2_IS_DATA, 0 },
 	[HFI2_OP_DATA_LAST] = { HFI2_IS_DATA | HFI2_IS_LAST | HFI2_HAS_AETH, WORD },
 	[HFI2_OP_DATA_ONLY] = { HFI2_IS_DATA | ONLY | HFI2_HAS_AETH, WORD },
 	[HFI2_OP_ACK] = { HFI2_IS_ACK | ONLY | HFI2_HAS_AETH, WORD },

@@ -246,6 +246,8 @@ static int check_modify(struct rvt_qp *qp, struct ib_qp_attr *attr, int mask,
 static void modified(struct rvt_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	hfi2_path_changed(qp);
+	if (mask & IB_QP_SQ_PSN)
+		hfi2_qp(qp)->asked_psn = qp->s_last_psn;
 	if (qp->state == IB_QPS_SQD)
 		qp->s_draining = qp->s_last != qp->s_tail;
 	if (qp->state == IB_QPS_RTS)

@@ -25,8 +25,6 @@
 #define HFI2_MAX_MESSAGE	0x80000000U
 /* Reads and atomics that a peer may have outstanding. */
 #define HFI2_MAX_REPLIES	16
-/* A long message asks for an ACK after this many packets. */
-#define HFI2_ACK_INTERVAL	16
 
 enum hfi2_route {
 	HFI2_ROUTE_WIRE,
@@ -83,6 +81,7 @@ struct hfi2_qp {
 	unsigned long dma_done;
 	unsigned long deadline;		/* for the peer to confirm something, in jiffies */
 	unsigned long events;		/* a bit for each ib_event_type that @work is to raise */
+	u32 asked_psn;			/* of the last packet that asked for an ACK */
 	enum ib_wc_status status;	/* what a flush gives the request at s_acked */
 	bool blocked;			/* @waiter is in a queue */
 	bool faulted;			/* @work is to move the QP to the error state */
@@ -165,6 +164,11 @@ static inline bool hfi2_wqe_is_atomic(const struct rvt_swqe *wqe)
 {
 	return wqe->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
 	       wqe->wr.opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+static inline bool hfi2_wqe_is_signaled(const struct rvt_qp *qp, const struct rvt_swqe *wqe)
+{
+	return wqe->wr.send_flags & IB_SEND_SIGNALED || !(qp->s_flags & RVT_S_SIGNAL_REQ_WR);
 }
 
 /* An ACK is not enough to finish it. */

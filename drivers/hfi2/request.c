@@ -8,6 +8,8 @@
 
 /* With the longest message on top, outstanding PSNs still compare by their difference. */
 #define MAX_WINDOW	BIT(29)
+/* A stream of packets asks for an ACK this often, so that the timer sees progress. */
+#define ACK_INTERVAL	32
 
 static bool takes_receive(const struct rvt_swqe *wqe)
 {
@@ -18,6 +20,12 @@ static bool invalidates_late(const struct rvt_swqe *wqe)
 {
 	return wqe->wr.opcode == IB_WR_LOCAL_INV &&
 	       !(wqe->wr.send_flags & RVT_SEND_COMPLETION_ONLY);
+}
+
+static bool has_credit(const struct rvt_qp *qp, const struct rvt_swqe *wqe)
+{
+	return qp->s_flags & RVT_S_UNLIMITED_CREDIT || rvt_cmp_msn(wqe->ssn, qp->s_lsn + 1) <= 0 ||
+	       !takes_receive(wqe);
 }
 
 /* Each wait here is for a response, after which the QP sends again. */
@@ -37,8 +45,7 @@ static bool may_start(struct rvt_qp *qp, const struct rvt_swqe *wqe)
 	if (hfi2_wqe_fetches(wqe))
 		return qp->s_num_rd_atomic < qp->s_max_rd_atomic;
 
-	if (takes_receive(wqe) && !(qp->s_flags & RVT_S_UNLIMITED_CREDIT) &&
-	    rvt_cmp_msn(wqe->ssn, qp->s_lsn + 1) > 0) {
+	if (unlikely(!has_credit(qp, wqe))) {
 		hfi2_qp_port(qp)->rvp.n_rc_crwaits++;
 		return false;
 	}
@@ -116,21 +123,43 @@ static const u8 message_opcodes[][4] = {
 		HFI2_OP_WRITE_LAST_IMM, HFI2_OP_WRITE_ONLY_IMM },
 };
 
+/* Whether a message is posted behind the current one, and needs no response to start. */
+static bool another_follows(struct rvt_qp *qp)
+{
+	u32 next = rvt_qp_swqe_incr(qp, qp->s_cur);
+	const struct rvt_swqe *wqe;
+
+	/* Pairs with the barrier with which rdmavt publishes a request. */
+	if (next == smp_load_acquire(&qp->s_head) || qp->state != IB_QPS_RTS)
+		return false;
+
+	wqe = rvt_get_swqe_ptr(qp, next);
+	return !hfi2_wqe_is_local(wqe) && !hfi2_wqe_fetches(wqe) &&
+	       !(wqe->wr.send_flags & IB_SEND_FENCE) && has_credit(qp, wqe);
+}
+
+/* An ACK costs an interrupt. A message that nobody waits for can share that of the next. */
+static bool needs_ack(struct rvt_qp *qp, const struct rvt_swqe *wqe, bool last)
+{
+	if (qp->allowed_ops != HFI2_OP_RC)
+		return false;
+	if (last && (hfi2_wqe_is_signaled(qp, wqe) || !another_follows(qp)))
+		return true;
+	return qp->s_psn - hfi2_qp(qp)->asked_psn >= ACK_INTERVAL;
+}
+
 static void build_message(struct rvt_qp *qp, struct hfi2_tx *tx, const struct rvt_swqe *wqe,
-			  u32 index, bool last)
+			  u32 index, bool last, bool ask)
 {
 	enum ib_wr_opcode op = wqe->wr.opcode;
 	bool reth = !index && (op == IB_WR_RDMA_WRITE || op == IB_WR_RDMA_WRITE_WITH_IMM);
 	bool word = last && op != IB_WR_SEND && op != IB_WR_RDMA_WRITE;
 	u32 extension = reth * sizeof(struct hfi2_reth) + word * sizeof(__be32);
 	u32 length = last ? wqe->length - (index << qp->log_pmtu) : qp->pmtu;
-	u32 psn = qp->s_psn & HFI2_BTH_PSN;
+	u32 psn = (qp->s_psn & HFI2_BTH_PSN) | (ask ? HFI2_BTH_ACK_REQUEST : 0);
 	u8 flags = 0;
 	void *next;
 
-	if (qp->allowed_ops == HFI2_OP_RC &&
-	    (last || index % HFI2_ACK_INTERVAL == HFI2_ACK_INTERVAL - 1))
-		psn |= HFI2_BTH_ACK_REQUEST;
 	if (wqe->wr.send_flags & IB_SEND_SOLICITED && last && op != IB_WR_RDMA_WRITE)
 		flags = HFI2_BTH_SOLICITED;
 
@@ -188,7 +217,7 @@ bool hfi2_send_request(struct rvt_qp *qp, struct hfi2_burst *burst)
 	struct rvt_swqe *wqe = rvt_get_swqe_ptr(qp, qp->s_cur);
 	u32 index = (qp->s_psn - wqe->psn) & HFI2_BTH_PSN;
 	struct hfi2_tx *tx = &burst->tx;
-	bool last = true;
+	bool last = true, ask = true;
 
 	if (unlikely(qp->s_flags & RVT_S_WAIT_RNR))
 		return false;
@@ -201,8 +230,9 @@ bool hfi2_send_request(struct rvt_qp *qp, struct hfi2_burst *burst)
 		build_fetch(qp, tx, wqe, index << qp->log_pmtu);
 	} else {
 		last = index == wqe->lpsn - wqe->psn;
+		ask = needs_ack(qp, wqe, last);
 		seek(qp, wqe, index);
-		build_message(qp, tx, wqe, index, last);
+		build_message(qp, tx, wqe, index, last, ask);
 	}
 
 	tx->payload = &qp->s_sge;
@@ -211,5 +241,7 @@ bool hfi2_send_request(struct rvt_qp *qp, struct hfi2_burst *burst)
 		return false;
 
 	move_on(qp, wqe, last ? wqe->lpsn : qp->s_psn, last);
+	if (ask)
+		hfi2_qp(qp)->asked_psn = qp->s_psn - 1;
 	return true;
 }

@@ -3,6 +3,8 @@
 
 #include "qp.h"
 
+#define MAX_ACKS_OWED	16
+
 static void answer(struct rvt_qp *qp, u32 psn, u8 syndrome)
 {
 	hfi2_qp(qp)->acks_owed = 0;
@@ -24,7 +26,7 @@ static void owe_ack(struct rvt_qp *qp, struct hfi2_rx *rx)
 	struct hfi2_qp *own = hfi2_qp(qp);
 
 	if (own->acks_owed++) {
-		if (own->acks_owed == HFI2_ACK_INTERVAL)
+		if (own->acks_owed == MAX_ACKS_OWED)
 			hfi2_rc_pay_acks(qp);
 	} else if (rx->num_owed < HFI2_RX_MAX_OWED) {
 		rx->owed[rx->num_owed++] = qp->ibqp.qp_num;

@@ -175,7 +175,7 @@ void hfi2_retire(struct rvt_qp *qp)
 		if ((unsigned long)wqe->priv > hfi2_qp(qp)->dma_done)
 			return;
 
-		if (wqe->wr.send_flags & IB_SEND_SIGNALED || !(qp->s_flags & RVT_S_SIGNAL_REQ_WR))
+		if (hfi2_wqe_is_signaled(qp, wqe))
 			complete_oldest(qp, wqe, IB_WC_SUCCESS);
 		else
 			release_oldest(qp, wqe);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What mpa.c and packet.c need beyond the headers that the kernel exports to user space. */
+/* What the parsers need beyond the headers that the kernel exports to user space. */
 #ifndef HCA_FUZZ_TYPES_H
 #define HCA_FUZZ_TYPES_H
 
@@ -14,7 +14,9 @@ typedef __u16 u16;
 typedef __u32 u32;
 
 #define __nonstring
+#define __packed __attribute__((packed))
 #define cpu_to_be16 htobe16
 #define be16_to_cpu be16toh
+#define be32_to_cpu be32toh
 
 #endif

@@ -200,7 +200,7 @@ static struct kunit_case queue_cases[] = {
 };
 
 static struct kunit_suite queue_suite = {
-	.name = "hfi2_send_queues",
+	.name = "hfi2_qp",
 	.init = fabric_init,
 	.test_cases = queue_cases,
 };

@@ -222,7 +222,7 @@ static struct kunit_case unreliable_cases[] = {
 };
 
 static struct kunit_suite unreliable_suite = {
-	.name = "hfi2_unreliable",
+	.name = "hfi2_uc_ud",
 	.init = fabric_init,
 	.test_cases = unreliable_cases,
 };

@@ -29,6 +29,13 @@ class Device:
         return (driver / "module" if (driver / "module").exists() else driver).resolve().name
 
     @property
+    def override(self) -> str | None:
+        """The only driver that may bind, if the operator has named one."""
+        file = self.path / "driver_override"
+        name = file.read_text().strip() if file.exists() else ""
+        return None if name in ("", "(null)") else name
+
+    @property
     def rdma_devices(self) -> list[str]:
         """A driver of an auxiliary device registers them below the PCI function."""
         folder = self.path.resolve()
@@ -48,13 +55,21 @@ class Driver:
     provider: str = ""
     in_tree: str = ""
     adapters: dict[str, str] = field(default_factory=dict)  # modalias glob to product name
+    offered: dict[str, str] = field(default_factory=dict)   # the same, for those it takes if asked
     others: dict[str, str] = field(default_factory=dict)    # the same, for those it lacks
     parents: list[str] = field(default_factory=list)
     functions: list[str] = field(default_factory=list)
 
     def product(self, device: Device) -> str | None:
         """Return what a device is called, if this driver drives it."""
+        offered = _name_of(device, self.offered)
+        if offered and device.override == self.module:
+            return offered
         return _name_of(device, self.adapters)
+
+    def offers(self) -> dict[Device, str]:
+        """Name the devices that it could drive, whether they were handed to it or not."""
+        return {device: name for device in devices() if (name := _name_of(device, self.offered))}
 
     def describe_other(self, device: Device) -> str:
         """Name a device that only the kernel's own module drives."""
@@ -86,6 +101,8 @@ def drivers() -> dict[str, Driver]:
             driver.provider = value
         elif key == "device":
             driver.adapters[value] = " ".join(text)
+        elif key == "offered":
+            driver.offered[value] = " ".join(text)
         elif key == "other":
             driver.others[value] = " ".join(text)
         elif key == "in-tree":

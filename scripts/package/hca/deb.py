@@ -36,6 +36,8 @@ def _payload(values: dict[str, str]) -> dict[str, bytes]:
     for name, target in links.TARGETS.items():
         if name.startswith("share/man/"):
             files[f"usr/{name}.gz"] = gzip.compress(tree[target], mtime=0)
+        elif name.startswith("lib/"):
+            files[f"usr/{name}"] = tree[target]
     files[f"usr/share/doc/{PACKAGE}/copyright"] = _render("copyright", values)
     files[f"usr/share/doc/{PACKAGE}/changelog.gz"] = gzip.compress(_render("changelog", values),
                                                                    mtime=0)
@@ -65,7 +67,7 @@ def build(folder: Path) -> Path:
         source.write(root, files)
         source.write(root / "DEBIAN", _control(files, values))
         for name, script in links.TARGETS.items():
-            if not name.startswith("share/man/"):
+            if name.startswith(("bin/", "sbin/")):
                 link = root / "usr" / name
                 link.parent.mkdir(exist_ok=True)
                 link.symlink_to(f"../share/{source.NAME}/{script}")

@@ -90,6 +90,15 @@ def refresh(kernels: Iterable[Kernel]) -> None:
             say(f"the previous {name} ({build}) stays loaded until it is unloaded, or a reboot")
 
 
+def warn_of_overrides(kept: list[str]) -> None:
+    """A device that was handed to a driver of ours gets no other when that one is gone."""
+    for driver in catalog.drivers().values():
+        for device in driver.offers():
+            if driver.name not in kept and driver.product(device):
+                say(f"warning: {device.address} is still reserved for {driver.module};"
+                    f" give it back with: driverctl unset-override {device.address}")
+
+
 def install(names: list[str], releases: list[str], if_needed: bool) -> None:
     before = dkms.state()
     kernels = plan.kernels(releases, before)
@@ -126,6 +135,7 @@ def install(names: list[str], releases: list[str], if_needed: bool) -> None:
             dkms.act("remove", old)
         refresh(sorted({*work, *before.installed}))
         source.remove_staged(keep=version)
+    warn_of_overrides(names)
     say(f"installed {version}; hca-status shows what is in use")
 
 
@@ -141,6 +151,7 @@ def remove(keep_selection: bool) -> None:
     except selection.Unreadable:
         say(f"keeping {selection.STORED}, which this release cannot read")
     source.remove_staged()
+    warn_of_overrides([])
     say("removed" if before.versions else "nothing was installed")
 
 

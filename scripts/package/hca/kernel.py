@@ -136,7 +136,7 @@ class Kernel:
         return self._foreign(CORE)
 
     def foreign_parent(self, driver: catalog.Driver) -> str | None:
-        """The same for a driver's Ethernet drivers, which their vendors also ship by themselves."""
+        """The same for the modules below a driver, which vendors also ship by themselves."""
         return self._foreign(driver.parents)
 
     def _foreign(self, names: Iterable[str]) -> str | None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Puts the commands and their manuals in /usr/local, as links into the installed source."""
+"""Puts the commands, their manuals and the udev rule in /usr/local, as links into the installed source."""
 
 import contextlib
 from pathlib import Path
@@ -14,7 +14,11 @@ TARGETS = {
     "sbin/hca-install": "scripts/hca-install",
     "share/man/man1/hca-status.1": "scripts/package/man/hca-status.1",
     "share/man/man8/hca-install.8": "scripts/package/man/hca-install.8",
+    "lib/udev/rules.d/75-hca-drivers.rules": "scripts/package/udev/75-hca-drivers.rules",
 }
+
+# Folders that every system has. Those below them go with their last link.
+_STANDARD = ("bin", "sbin", "lib", "share/man")
 
 # The Debian package's copy of the source. That package has its own links, in /usr.
 PACKAGED = Path("/usr/share", source.NAME)
@@ -25,9 +29,11 @@ def remove() -> None:
         link = PREFIX / name
         if link.is_symlink() and str(link.readlink()).startswith(str(source.staged_path(""))):
             link.unlink()
-            if name.startswith("share/"):
+            for folder in link.parents:
+                if folder.relative_to(PREFIX).as_posix() in _STANDARD:
+                    break
                 with contextlib.suppress(OSError):
-                    link.parent.rmdir()
+                    folder.rmdir()
 
 
 def point_at(staged: Path) -> None:

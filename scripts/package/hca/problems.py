@@ -115,12 +115,17 @@ def _of_replacing(kernel: Kernel, driver: Driver, selected: list[str]) -> Iterat
         yield Problem("in-tree-only", f"only the module that our {driver.module} replaces drives"
                       f" {driver.describe_other(device)}", without)
     if foreign := kernel.foreign_parent(driver):
-        yield Problem("foreign-parent", f"our {driver.module} cannot work with this Ethernet"
-                      f" driver: {foreign}", without)
+        yield Problem("foreign-parent", f"our {driver.module} cannot work with a module"
+                      f" that it builds on: {foreign}", without)
 
 
 def notes(kernel: Kernel, driver: Driver, selected: list[str]) -> Iterator[str]:
-    """Why a driver that might be expected is not installed. No command mends these."""
+    """Why a driver that might be expected is not installed or not used. These are no faults."""
+    for device, product in driver.offers().items():
+        if not driver.product(device):
+            yield (f"{device.address} ({product}) keeps the kernel's own driver; once"
+                   f" {driver.name} is installed, `driverctl set-override {device.address}"
+                   f" {driver.module}` hands it over")
     if kernel.has_ours(driver):
         return
     if kernel.has_headers() and (driver.name in selected or driver.present()):

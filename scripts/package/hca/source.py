@@ -16,7 +16,8 @@ DKMS_SOURCES = Path("/usr/src")
 
 _PARTS = ("Kbuild", "Makefile", "dkms.conf", "drivers", "include", "scripts/buildable",
           "scripts/mirror", "scripts/hca-install", "scripts/hca-status",
-          "scripts/package/dkms-hook", "scripts/package/hca", "scripts/package/man")
+          "scripts/package/dkms-hook", "scripts/package/hca", "scripts/package/man",
+          "scripts/package/udev")
 _PRODUCT = re.compile(r"^\.|^(modules\.order|hca-ice\.h)$|\.(o|ko|mod|mod\.c|pyc)$")
 _VERSION_LINE = re.compile(r"^PACKAGE_VERSION=(.*)$", re.M)
 _STAGED = re.compile(r"\+[0-9a-f]{8}$")

@@ -10,15 +10,17 @@ from lab import builds, kernels, packages
 pytestmark = pytest.mark.long
 
 
-def build(headers, out, *options):
+def build(headers, out, *options, left_out=()):
     """Build with W=1, allow no warning, and return the modules."""
     packages.require("check")
     text = make(real_tree(out.with_name("tree")), "-s", f"KDIR={headers}", f"O={out}", "W=1",
                 *options).stdout
-    expected = ("Skipping BTF", "the compiler differs", "kernel was built by", "You are using")
+    expected = ("Skipping BTF", "the compiler differs", "kernel was built by", "You are using",
+                *(f"leaving out {name}: " for name in left_out))
     assert [line for line in text.splitlines() if not any(e in line for e in expected)] == []
     modules = list(out.rglob("*.ko"))
-    assert {module.stem for module in modules} == set(load_package("catalog").modules())
+    assert {module.stem for module in modules} == (set(load_package("catalog").modules())
+                                                   - set(left_out))
     return modules
 
 
@@ -40,5 +42,5 @@ def test_arm64(series, tmp_path):
     # Only the older ice needs its BTF read.
     root = [] if series == "latest" else [f"KROOT={arm64_root(series)}"]
     for module in build(headers, tmp_path / "out", "ARCH=arm64",
-                        "CROSS_COMPILE=aarch64-linux-gnu-", *root):
+                        "CROSS_COMPILE=aarch64-linux-gnu-", *root, left_out=["hfi2"]):
         assert "AArch64" in run("readelf", "-h", module).stdout

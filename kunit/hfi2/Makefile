@@ -13,3 +13,4 @@ obj-y += hfi2.o fake_chip.o fake_host.o
 obj-y += device_test.o pio_test.o rcv_test.o sdma_test.o
 
 include $(src)/verbs/Makefile.inc
+include $(src)/mgmt/Makefile.inc

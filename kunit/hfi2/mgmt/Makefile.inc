@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-y += $(addprefix mgmt/,fake_port.o agent_test.o cport_test.o files_test.o link_test.o)

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The checks on firmware files and on a board's data. */
+
+#include <linux/crc32.h>
+
+#include "fake_port.h"
+
+static void checks_a_firmware_header(struct kunit *test)
+{
+	const size_t size = sizeof(struct wfr_firmware) + 16;
+	struct wfr_firmware *head = hca_test_alloc(test, size);
+	__le32 *checked[] = { &head->type, &head->header_dwords, &head->version, &head->vendor,
+			      &head->dwords, &head->key_dwords, &head->modulus_dwords,
+			      &head->exponent_dwords };
+
+	hca_unhex(test, head, 40, "06000000 a1000000 00000100 00000000 86800000 "
+				  "00000000 a5000000 40000000 40000000 01000000");
+	KUNIT_EXPECT_NULL(test, hfi2_firmware_defect(head, size));
+	for (size_t cut = 0; cut < size; cut++)
+		KUNIT_ASSERT_NOT_NULL(test, hfi2_firmware_defect(head, cut));
+
+	/* In the length, this bit would be lost to a multiplication in 32 bits. */
+	for (int i = 0; i < ARRAY_SIZE(checked); i++) {
+		*checked[i] ^= cpu_to_le32(BIT(30));
+		KUNIT_EXPECT_NOT_NULL(test, hfi2_firmware_defect(head, size));
+		*checked[i] ^= cpu_to_le32(BIT(30));
+	}
+}
+
+static size_t add_record(__le32 *data, size_t at, u32 table, u32 index, const u32 *words,
+			 size_t count)
+{
+	u32 header = table << 28 | count << 16 | index;
+
+	data[at++] = cpu_to_le32(header);
+	data[at++] = cpu_to_le32(~header);
+	for (size_t i = 0; i < count; i++)
+		data[at + i] = cpu_to_le32(words[i]);
+	data[at + count] = cpu_to_le32(~crc32_le(~0U, (u8 *)(data + at), 4 * count));
+	return at + count + 1;
+}
+
+/* Returns the length in words. */
+static size_t make_board(__le32 *data, u32 remote_loss_bit)
+{
+	static const u32 system_places[] = { [6] = 8 << 16, [11] = 8 << 16 | 8 };
+	static const u32 system[] = { 0x0d05 };
+	static const u32 ports[8] = { 0x34, 7, [4] = 0x52, 9 };
+	const u32 port_places[] = {
+		[1] = 4 << 16, [3] = 6 << 16 | 4, [13] = 6 << 16 | remote_loss_bit
+	};
+	size_t end = 2;
+
+	end = add_record(data, end, 1, 0, system_places, ARRAY_SIZE(system_places));
+	end = add_record(data, end, 1, 1, system, ARRAY_SIZE(system));
+	end = add_record(data, end, 2, 0, port_places, ARRAY_SIZE(port_places));
+	end = add_record(data, end, 2, 1, ports, ARRAY_SIZE(ports));
+	data[0] = cpu_to_le32(0x3d4f5041);
+	data[1] = cpu_to_le32(end);
+	return end;
+}
+
+static void reads_each_units_port(struct kunit *test)
+{
+	__le32 *data = hca_test_alloc(test, 256);
+	size_t words = make_board(data, 32);
+	struct hfi2_board board;
+
+	KUNIT_ASSERT_EQ(test, hfi2_board_parse(&board, data, words, 0), 0);
+	hca_expect_hex(test, &board, sizeof(board), "04 03 07 0d");
+	KUNIT_ASSERT_EQ(test, hfi2_board_parse(&board, data, words, 1), 0);
+	hca_expect_hex(test, &board, sizeof(board), "02 05 09 0d");
+}
+
+static void refuses_damaged_board_data(struct kunit *test)
+{
+	__le32 *data = hca_test_alloc(test, 256);
+	size_t words = make_board(data, 32);
+	struct hfi2_board board = {};
+
+	for (size_t i = 0; i < words; i++) {
+		KUNIT_EXPECT_LT(test, hfi2_board_parse(&board, data, i, 0), 0);
+		data[i] ^= cpu_to_le32(1);
+		KUNIT_EXPECT_LT(test, hfi2_board_parse(&board, data, words, 0), 0);
+		data[i] ^= cpu_to_le32(1);
+	}
+	make_board(data, 4 * 32);
+	KUNIT_EXPECT_EQ(test, hfi2_board_parse(&board, data, words, 1), -EINVAL);
+	hca_expect_hex(test, &board, sizeof(board), "00 00 00 00");
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(checks_a_firmware_header),
+	KUNIT_CASE(reads_each_units_port),
+	KUNIT_CASE(refuses_damaged_board_data),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "hfi2_files",
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);

@@ -27,6 +27,7 @@ class Deferred:
 
 # Configured, so that the kernel has what they need, but too slow to compile for every user.
 DEFERRED = {
+    "hfi1": Deferred("CONFIG_INFINIBAND_HFI1", "drivers/infiniband/hw/hfi1"),
     "i40e": Deferred("CONFIG_I40E", "drivers/net/ethernet/intel/i40e"),
     "ice": Deferred("CONFIG_ICE", "drivers/net/ethernet/intel/ice"),
     "idpf": Deferred("CONFIG_IDPF", "drivers/net/ethernet/intel/idpf"),

@@ -187,8 +187,10 @@ static int begin_session(struct hfi2_cport *cport)
 		.options = cpu_to_le16(CPORT_OPTION_BARE_METAL),
 		.traps = cpu_to_le32(CPORT_TRAP_PORT_STATE | CPORT_TRAP_TOO_HOT),
 	};
-	int length = hfi2_mailbox_call(cport, CPORT_START, 0, &start, sizeof(start), sizeof(start));
+	int length;
 
+	WRITE_ONCE(cport->in_session, true);
+	length = hfi2_mailbox_call(cport, CPORT_START, 0, &start, sizeof(start), sizeof(start));
 	if (length < 0)
 		return length;
 	if (!(le32_to_cpu(start.traps) & CPORT_TRAP_PORT_STATE))

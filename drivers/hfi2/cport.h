@@ -46,6 +46,7 @@ struct hfi2_cport {
 	/* The firmware may need an answer from @serve before it answers @refresh. */
 	struct work_struct serve;
 	struct work_struct refresh;
+	bool in_session;		/* until then, requests are dropped */
 	bool stale;			/* a refresh has failed */
 	struct hfi2_port_copy {		/* each under its port's lock */
 		bool stopped;

@@ -59,7 +59,7 @@ int hfi2_8051_get(struct hfi2_link *link, u8 field, u32 *value)
 	return err;
 }
 
-static int command(struct hfi2_link *link, enum wfr_command code, u64 data, u64 *result)
+static int execute(struct hfi2_link *link, enum wfr_command code, u64 data, u64 *result)
 {
 	u64 request = FIELD_PREP(WFR_CMD_CODE, code) | FIELD_PREP(WFR_CMD_DATA, data);
 	struct hfi2_dev *dev = link->dev;
@@ -95,7 +95,7 @@ static int command(struct hfi2_link *link, enum wfr_command code, u64 data, u64 
 
 int hfi2_8051_set(struct hfi2_link *link, u8 lane, u8 field, u32 value)
 {
-	return command(link, WFR_CMD_LOAD_CONFIG,
+	return execute(link, WFR_CMD_LOAD_CONFIG,
 		       FIELD_PREP(WFR_CONFIG_FIELD, field) | FIELD_PREP(WFR_CONFIG_LANE, lane) |
 		       FIELD_PREP(WFR_CONFIG_VALUE, value), NULL);
 }
@@ -110,14 +110,14 @@ int hfi2_8051_update(struct hfi2_link *link, u8 field, u32 mask, u32 value)
 
 int hfi2_8051_set_phy(struct hfi2_link *link, u8 state, u8 reason)
 {
-	return command(link, WFR_CMD_SET_PHY, FIELD_PREP(WFR_SET_PHY_STATE, state) |
+	return execute(link, WFR_CMD_SET_PHY, FIELD_PREP(WFR_SET_PHY_STATE, state) |
 					      FIELD_PREP(WFR_SET_PHY_REASON, reason), NULL);
 }
 
 /* The subnet agents at a link's two ends tell each other their states in idle flits. */
 int hfi2_8051_send_message(struct hfi2_link *link, u8 message)
 {
-	return command(link, WFR_CMD_SEND_IDLE, FIELD_PREP(WFR_IDLE_TYPE, WFR_IDLE_SMA) |
+	return execute(link, WFR_CMD_SEND_IDLE, FIELD_PREP(WFR_IDLE_TYPE, WFR_IDLE_SMA) |
 						FIELD_PREP(WFR_IDLE_PAYLOAD, message), NULL);
 }
 
@@ -126,14 +126,14 @@ int hfi2_8051_read_message(struct hfi2_link *link)
 	u64 flit;
 	int err;
 
-	err = command(link, WFR_CMD_READ_IDLE, FIELD_PREP(WFR_IDLE_TYPE, WFR_IDLE_SMA), &flit);
+	err = execute(link, WFR_CMD_READ_IDLE, FIELD_PREP(WFR_IDLE_TYPE, WFR_IDLE_SMA), &flit);
 	return err ?: (u8)FIELD_GET(WFR_IDLE_PAYLOAD, flit);
 }
 
 /* While the link is up, the LCB is the 8051's. */
 int hfi2_8051_read_lcb(struct hfi2_link *link, u32 reg, u64 *value)
 {
-	return command(link, WFR_CMD_READ_LCB, (reg - WFR_LCB) / 8, value);
+	return execute(link, WFR_CMD_READ_LCB, (reg - WFR_LCB) / 8, value);
 }
 
 static void halt_lcb(struct hfi2_dev *dev, u64 resets)

@@ -183,9 +183,14 @@ static void take_reply(struct hfi2_cport *cport, const struct hfi2_message *repl
 
 static void take_request(struct hfi2_cport *cport, const struct hfi2_message *request)
 {
-	struct hfi2_message *copy = kmemdup(request, sizeof(*request), GFP_KERNEL);
+	struct hfi2_message *copy;
 	bool taken;
 
+	/* It was meant for an earlier driver, whose session we are ending. */
+	if (!READ_ONCE(cport->in_session))
+		return;
+
+	copy = kmemdup(request, sizeof(*request), GFP_KERNEL);
 	spin_lock_irq(&cport->lock);
 	taken = copy && cport->open && cport->num_requests < MAX_REQUESTS;
 	if (taken) {

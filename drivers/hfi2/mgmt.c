@@ -127,7 +127,6 @@ int hfi2_mgmt_attach(struct hfi2_dev *dev, struct rvt_dev_info *rdi)
 	rdi->driver_f.get_guid_be = get_guid;
 
 	rdi->ibdev.node_guid = dev->mgmt.node_guid;
-	strscpy(rdi->ibdev.node_desc, init_utsname()->nodename, sizeof(rdi->ibdev.node_desc));
 	rdi->dparms.props.sys_image_guid = dev->mgmt.node_guid;
 	rdi->dparms.props.fw_ver = (u64)(version >> 16) << 32 | (version & 0xff00) << 8 |
 				   (u8)version;
@@ -152,6 +151,7 @@ int hfi2_mgmt_init(struct hfi2_dev *dev)
 {
 	int err = 0;
 
+	strscpy(dev->rdi.ibdev.node_desc, init_utsname()->nodename, IB_DEVICE_NODE_DESC_MAX);
 	switch (dev->chip) {
 	case HFI2_WFR:
 		hfi2_port_init(&dev->ports[0], dev, 1, WFR_PKEYS, HFI2_PORT_DATA_VLS);

@@ -153,7 +153,7 @@ bool hfi2_mgmt_interrupt(struct hfi2_dev *dev, unsigned int source);
 
 /*
  * Before registration: adds process_mad, the counters and the sysfs files to the
- * device's ops, sets its GUIDs and description, sets query_port_state,
+ * device's ops, sets its GUIDs, sets query_port_state,
  * shut_down_port, cap_mask_chg and get_guid_be in driver_f, and calls
  * rvt_init_port() for each port.
  */

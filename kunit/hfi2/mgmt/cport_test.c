@@ -32,6 +32,7 @@ static int init(struct kunit *test)
 	fragments = 0;
 	fake.written = written;
 	cport()->open = true;
+	cport()->in_session = true;
 	cport()->may_send = true;
 	return 0;
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Puts the commands, their manuals and the udev rule in /usr/local, as links into the installed source."""
+"""Links the commands, their manuals and the udev rule of the installed source into /usr/local."""
 
 import contextlib
 from pathlib import Path

@@ -6,47 +6,45 @@
 #define ONLY	(HFI2_IS_FIRST | HFI2_IS_LAST)
 #define WORD	sizeof(__be32)
 #define RETH	sizeof(struct hfi2_reth)
-#define DETH	sizeof(struct hfi2_deth)
+#define ATOMIC	sizeof(struct hfi2_atomic_eth)
 
-#define MESSAGES(transport)									\
-	[(transport) | HFI2_OP_SEND_FIRST] = { HFI2_IS_SEND | HFI2_IS_FIRST, 0 },		\
-	[(transport) | HFI2_OP_SEND_MIDDLE] = { HFI2_IS_SEND, 0 },				\
-	[(transport) | HFI2_OP_SEND_LAST] = { HFI2_IS_SEND | HFI2_IS_LAST, 0 },			\
-	[(transport) | HFI2_OP_SEND_LAST_IMM] = {						\
-		HFI2_IS_SEND | HFI2_IS_LAST | HFI2_HAS_IMM, WORD },				\
-	[(transport) | HFI2_OP_SEND_ONLY] = { HFI2_IS_SEND | ONLY, 0 },				\
-	[(transport) | HFI2_OP_SEND_ONLY_IMM] = { HFI2_IS_SEND | ONLY | HFI2_HAS_IMM, WORD },	\
-	[(transport) | HFI2_OP_WRITE_FIRST] = { HFI2_IS_WRITE | HFI2_IS_FIRST, RETH },		\
-	[(transport) | HFI2_OP_WRITE_MIDDLE] = { HFI2_IS_WRITE, 0 },				\
-	[(transport) | HFI2_OP_WRITE_LAST] = { HFI2_IS_WRITE | HFI2_IS_LAST, 0 },		\
-	[(transport) | HFI2_OP_WRITE_LAST_IMM] = {						\
-		HFI2_IS_WRITE | HFI2_IS_LAST | HFI2_HAS_IMM, WORD },				\
-	[(transport) | HFI2_OP_WRITE_ONLY] = { HFI2_IS_WRITE | ONLY, RETH },			\
-	[(transport) | HFI2_OP_WRITE_ONLY_IMM] = {						\
-		HFI2_IS_WRITE | ONLY | HFI2_HAS_IMM, RETH + WORD }
+#define TRANSPORT_BIT(opcode)	(1 << ((opcode) >> 5))
+#define RC	TRANSPORT_BIT(HFI2_OP_RC)
+#define RC_UC	(RC | TRANSPORT_BIT(HFI2_OP_UC))
+#define ALL	(RC_UC | TRANSPORT_BIT(HFI2_OP_UD))
 
 static const struct hfi2_opcode {
-	u16 traits;		/* 0 if we do not speak it */
-	u16 extension;		/* bytes of header after the BTH */
-} opcodes[256] = {
-	MESSAGES(HFI2_OP_RC),
-	[HFI2_OP_SEND_LAST_INV] = { HFI2_IS_SEND | HFI2_IS_LAST | HFI2_HAS_INV, WORD },
-	[HFI2_OP_SEND_ONLY_INV] = { HFI2_IS_SEND | ONLY | HFI2_HAS_INV, WORD },
-	[HFI2_OP_READ] = { HFI2_IS_READ | ONLY, RETH },
-	[HFI2_OP_COMPARE_SWAP] = { HFI2_IS_ATOMIC | ONLY, sizeof(struct hfi2_atomic_eth) },
-	[HFI2_OP_FETCH_ADD] = { HFI2_IS_ATOMIC | ONLY, sizeof(struct hfi2_atomic_eth) },
-	[HFI2_OP_DATA_FIRST] = { HFI2_IS_DATA | HFI2_IS_FIRST | HFI2_HAS_AETH, WORD },
-	[HFI2_OP_DATA_MIDDLE] = { HFI2_IS_DATA, 0 },
-	[HFI2_OP_DATA_LAST] = { HFI2_IS_DATA | HFI2_IS_LAST | HFI2_HAS_AETH, WORD },
-	[HFI2_OP_DATA_ONLY] = { HFI2_IS_DATA | ONLY | HFI2_HAS_AETH, WORD },
-	[HFI2_OP_ACK] = { HFI2_IS_ACK | ONLY | HFI2_HAS_AETH, WORD },
+	u8 transports;
+	u8 extension;		/* bytes of header after the BTH, and after UD's DETH */
+	u16 traits;
+} opcodes[32] = {
+	[HFI2_OP_SEND_FIRST] = { RC_UC, 0, HFI2_IS_SEND | HFI2_IS_FIRST },
+	[HFI2_OP_SEND_MIDDLE] = { RC_UC, 0, HFI2_IS_SEND },
+	[HFI2_OP_SEND_LAST] = { RC_UC, 0, HFI2_IS_SEND | HFI2_IS_LAST },
+	[HFI2_OP_SEND_LAST_IMM] = { RC_UC, WORD, HFI2_IS_SEND | HFI2_IS_LAST | HFI2_HAS_IMM },
+	[HFI2_OP_SEND_LAST_INV] = { RC, WORD, HFI2_IS_SEND | HFI2_IS_LAST | HFI2_HAS_INV },
+	[HFI2_OP_SEND_ONLY] = { ALL, 0, HFI2_IS_SEND | ONLY },
+	[HFI2_OP_SEND_ONLY_IMM] = { ALL, WORD, HFI2_IS_SEND | ONLY | HFI2_HAS_IMM },
+	[HFI2_OP_SEND_ONLY_INV] = { RC, WORD, HFI2_IS_SEND | ONLY | HFI2_HAS_INV },
+
+	[HFI2_OP_WRITE_FIRST] = { RC_UC, RETH, HFI2_IS_WRITE | HFI2_IS_FIRST },
+	[HFI2_OP_WRITE_MIDDLE] = { RC_UC, 0, HFI2_IS_WRITE },
+	[HFI2_OP_WRITE_LAST] = { RC_UC, 0, HFI2_IS_WRITE | HFI2_IS_LAST },
+	[HFI2_OP_WRITE_LAST_IMM] = { RC_UC, WORD, HFI2_IS_WRITE | HFI2_IS_LAST | HFI2_HAS_IMM },
+	[HFI2_OP_WRITE_ONLY] = { RC_UC, RETH, HFI2_IS_WRITE | ONLY },
+	[HFI2_OP_WRITE_ONLY_IMM] = { RC_UC, RETH + WORD, HFI2_IS_WRITE | ONLY | HFI2_HAS_IMM },
+
+	[HFI2_OP_READ] = { RC, RETH, HFI2_IS_READ | ONLY },
+	[HFI2_OP_COMPARE_SWAP] = { RC, ATOMIC, HFI2_IS_ATOMIC | ONLY },
+	[HFI2_OP_FETCH_ADD] = { RC, ATOMIC, HFI2_IS_ATOMIC | ONLY },
+
+	[HFI2_OP_DATA_FIRST] = { RC, WORD, HFI2_IS_DATA | HFI2_IS_FIRST | HFI2_HAS_AETH },
+	[HFI2_OP_DATA_MIDDLE] = { RC, 0, HFI2_IS_DATA },
+	[HFI2_OP_DATA_LAST] = { RC, WORD, HFI2_IS_DATA | HFI2_IS_LAST | HFI2_HAS_AETH },
+	[HFI2_OP_DATA_ONLY] = { RC, WORD, HFI2_IS_DATA | ONLY | HFI2_HAS_AETH },
+	[HFI2_OP_ACK] = { RC, WORD, HFI2_IS_ACK | ONLY | HFI2_HAS_AETH },
 	[HFI2_OP_ATOMIC_ACK] = {
-		HFI2_IS_ATOMIC_ACK | ONLY | HFI2_HAS_AETH, sizeof(struct hfi2_atomic_ack) },
-
-	MESSAGES(HFI2_OP_UC),
-
-	[HFI2_OP_UD | HFI2_OP_SEND_ONLY] = { HFI2_IS_SEND | ONLY, DETH },
-	[HFI2_OP_UD | HFI2_OP_SEND_ONLY_IMM] = { HFI2_IS_SEND | ONLY | HFI2_HAS_IMM, DETH + WORD },
+		RC, sizeof(struct hfi2_atomic_ack), HFI2_IS_ATOMIC_ACK | ONLY | HFI2_HAS_AETH },
 };
 
 /*
@@ -76,9 +74,12 @@ bool hfi2_parse(struct hfi2_packet *packet, const void *header, u32 header_room,
 	}
 
 	bth = header + used - sizeof(*bth);
-	opcode = opcodes[bth->opcode];
+	opcode = opcodes[bth->opcode & ~HFI2_OP_TRANSPORT];
 	used += opcode.extension;
-	if (!opcode.traits || header_room < used || bth->flags & HFI2_BTH_VERSION)
+	if ((bth->opcode & HFI2_OP_TRANSPORT) == HFI2_OP_UD)
+		used += sizeof(struct hfi2_deth);
+	if (!(opcode.transports & TRANSPORT_BIT(bth->opcode)) || header_room < used ||
+	    bth->flags & HFI2_BTH_VERSION)
 		return false;
 
 	packet->lrh = lrh;

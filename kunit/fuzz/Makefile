@@ -6,6 +6,7 @@ RUNS ?= 100000
 SEED ?= 1
 
 FLAGS := -O1 -g -Wall -Wextra -Werror -Wno-sign-compare -isystem include -I../../drivers \
+	'-D__packed=__attribute__((packed))' \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 .PHONY: check

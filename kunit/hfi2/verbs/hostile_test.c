@@ -102,9 +102,10 @@ static void a_bad_request_ends_the_connection(struct kunit *test)
 static void key_0_does_not_reach_the_kernels_memory(struct kunit *test)
 {
 	struct ib_pd *pd = fabric.pd;
+	struct ib_mr *all = pd->device->ops.get_dma_mr(pd, 0);
 	char hex[160];
 
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, hca_keep_mr(test, pd, pd->device->ops.get_dma_mr(pd, 0)));
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, hca_keep_mr(test, pd, all));
 	fabric_connect(IB_QPT_RC);
 	snprintf(hex, sizeof(hex), REQUEST("0a") "%016lx 00000000 00000008",
 		 (unsigned long)b->memory);

@@ -59,7 +59,7 @@ static void a_write_in_three_packets(struct kunit *test)
 	fabric_expect_untouched(b, 5050, 100);
 }
 
-static void a_read_takes_a_psn_for_each_response(struct kunit *test)
+static void each_response_to_a_read_has_a_psn(struct kunit *test)
 {
 	fabric_connect(IB_QPT_RC);
 	fabric_post(1, IB_WR_RDMA_READ, 3000, 2049);
@@ -380,7 +380,7 @@ static void both_ends_on_one_port(struct kunit *test)
 static struct kunit_case rc_cases[] = {
 	KUNIT_CASE(a_send_and_its_ack),
 	KUNIT_CASE(a_write_in_three_packets),
-	KUNIT_CASE(a_read_takes_a_psn_for_each_response),
+	KUNIT_CASE(each_response_to_a_read_has_a_psn),
 	KUNIT_CASE(atomics),
 	KUNIT_CASE(a_global_route),
 	KUNIT_CASE(psns_count_past_24_bits),

@@ -14,7 +14,6 @@ typedef __u16 u16;
 typedef __u32 u32;
 
 #define __nonstring
-#define __packed __attribute__((packed))
 #define cpu_to_be16 htobe16
 #define be16_to_cpu be16toh
 #define be32_to_cpu be32toh

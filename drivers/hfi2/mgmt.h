@@ -44,7 +44,6 @@ bool hfi2_port_allow_mgmt(struct hfi2_port *port, bool allow);
 void hfi2_port_set_map(struct hfi2_port *port, __be16 id, const u8 *map);
 void hfi2_port_get_map(const struct hfi2_port *port, __be16 id, u8 *map);
 int hfi2_port_vl_mtu(const struct opa_port_info *info, unsigned int vl);
-void hfi2_port_bad_mad_pkey(struct hfi2_port *port, u16 pkey, u32 slid);
 
 /* mad.c */
 int hfi2_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,

@@ -162,6 +162,7 @@ int hfi2_mgmt_attach(struct hfi2_dev *dev, struct rvt_dev_info *rdi);
 /* These count a violation and report it to the managers. Any context. */
 void hfi2_port_bad_pkey(struct hfi2_port *port, u16 pkey, u8 sl, u32 src_qp, u32 dest_qp,
 			u32 slid, u32 dlid);
+void hfi2_port_bad_mad_pkey(struct hfi2_port *port, u16 pkey, u32 slid);
 void hfi2_port_bad_egress_pkey(struct hfi2_port *port, u16 pkey, u32 slid);
 
 int hfi2_port_find_pkey(const struct hfi2_port *port, u16 pkey);

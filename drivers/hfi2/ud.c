@@ -83,7 +83,8 @@ static bool check_smp(struct hfi2_port *port, const struct hfi2_packet *packet)
 	if (may_send_smp(port, mad->method, be16_to_cpu(packet->bth->pkey)))
 		return true;
 
-	hfi2_port_count(port, HFI2_PORT_RCV_CONSTRAINT);
+	hfi2_port_bad_mad_pkey(port, be16_to_cpu(packet->bth->pkey),
+			       be16_to_cpu(packet->lrh->slid));
 	return false;
 }
 

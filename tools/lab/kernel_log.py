@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reading a guest kernel's log."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -13,6 +14,9 @@ _SPLAT = re.compile(
     r"|(rcu: )?INFO: rcu_\w+ (self-)?detected|kmemleak: \d+ new suspected"
     r"|DMA-API: (?!preallocated|debugging enabled|dma_debug_entry pool)|DMAR: \[DMA "
     r"|list_(add|del) corruption|refcount_t: |ODEBUG: (?!selftest)|irq \d+: nobody cared)")
+
+# Linux 7.3 objects to the format of hfi1's own trace events whenever that module loads.
+_ABOUT_HFI1 = re.compile(r"Event hfi1_\w+ has double dereference")
 
 # A record of /dev/kmsg. Lines that start with a space are its metadata.
 _RECORD = re.compile(r"^\d+,\d+,(\d+),[^;]*;(.*)$", re.MULTILINE)
@@ -27,4 +31,6 @@ def parse_records(data: bytes) -> list[str]:
 
 def find_splats(lines: Iterable[str]) -> list[str]:
     """The lines with which the kernel starts to report a bug, without their time stamps."""
-    return [line[match.start("text"):] for line in lines if (match := _SPLAT.match(line))]
+    return [line[match.start("text"):] for before, line in itertools.pairwise(["", *lines])
+            if (match := _SPLAT.match(line))
+            and not ("test_double_dereference" in line and _ABOUT_HFI1.search(before))]

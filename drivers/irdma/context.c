@@ -64,7 +64,7 @@ int irdma_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.min_hw_wq_size = limits->min_wq_size,
 		.min_hw_cq_size = limits->min_cqes,
 		/* A provider checks a CQ's size first, and then works out and pins the ring. */
-		.max_hw_cq_size = limits->max_cqes / limits->slots_per_cqe,
+		.max_hw_cq_size = irdma_most_completions(limits) + 1,
 	};
 	int err = irdma_negotiate(context, udata);
 

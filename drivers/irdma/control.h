@@ -10,9 +10,6 @@
 
 /* Counts of QPs are powers of two, and every other table grows with them. */
 #define IRDMA_FEWEST_QPS	128
-#define IRDMA_DEFAULT_QPS	4096
-/* Each QP costs this generation far more memory. */
-#define IRDMA_GEN1_DEFAULT_QPS	1024
 
 struct irdma_memo;
 
@@ -43,6 +40,7 @@ void irdma_devlink_unregister(struct irdma_binding *binding);
 void irdma_devlink_free(struct irdma_binding *binding);
 
 /* device.c: everything below the verbs, for a zeroed @dev. */
+u32 irdma_default_qps(const struct irdma_parent *parent);
 bool irdma_is_running(const struct irdma_parent *parent);
 void irdma_device_init(struct irdma_dev *dev, struct irdma_parent *parent);
 int irdma_device_start(struct irdma_dev *dev, u32 qps);

@@ -39,6 +39,8 @@ static const struct irdma_limits irdma_limits[] = {
 		.inbound_reads = IRDMA_GEN1_MAX_IRD,
 		.outbound_reads = IRDMA_GEN1_MAX_ORD,
 		.opening_quanta = IRDMA_GEN1_OPENING_QUANTA,
+		/* Each QP costs this generation far more memory. */
+		.default_qps = 1024,
 	},
 	[IRDMA_GEN2] = {
 		.mr_size = IRDMA_MR_MAX_BYTES,
@@ -61,6 +63,7 @@ static const struct irdma_limits irdma_limits[] = {
 		.inbound_reads = IRDMA_GEN2_MAX_IRD,
 		.outbound_reads = IRDMA_GEN2_MAX_ORD,
 		.opening_quanta = IRDMA_GEN2_OPENING_QUANTA,
+		.default_qps = 4096,
 	},
 };
 
@@ -100,6 +103,11 @@ static const struct irdma_registers irdma_registers[] = {
 		.user_page = IRDMA_GEN2_USER_PAGE,
 	},
 };
+
+u32 irdma_default_qps(const struct irdma_parent *parent)
+{
+	return irdma_limits[parent->gen].default_qps;
+}
 
 static void irdma_ask_reset(struct irdma_dev *dev)
 {

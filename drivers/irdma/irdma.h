@@ -47,7 +47,14 @@ struct irdma_limits {
 	u32 inbound_reads;
 	u32 outbound_reads;
 	u32 opening_quanta;
+	u32 default_qps;
 };
+
+/* A CQ's ring has an even number of slots, and two stay empty. */
+static inline u32 irdma_most_completions(const struct irdma_limits *limits)
+{
+	return (round_down(limits->max_cqes, 2) - 2) / limits->slots_per_cqe;
+}
 
 /* Where a generation has the registers that all have in one form; see hw.h. */
 struct irdma_registers {
@@ -177,7 +184,7 @@ enum irdma_state {
  * @state: a bitmap of enum irdma_state
  * @consumer_qps: how many QPs other than QP 1 the device may hold
  * @failure: tells the consumers that the device has failed
- * @watchdog: looks for sends on QP 1 that do not complete
+ * @watchdog: with RoCEv2, looks for sends on QP 1 that do not complete
  * @port_state: the state that was last announced, under the RTNL
  * @qps: QPs by number, from IRDMA_FIRST_QP; QP 1 is reserved by its number
  * @cqs: CQs by number, from IRDMA_FIRST_CQ

@@ -20,8 +20,9 @@
  * @qps: the limit that was last put into effect
  * @next_qp: the number that the last device would have given to its next QP
  * @reset_asked: a probe has found the function running, and asked for a reset
+ * @failed: the last device was out of service, and none has started since
  *
- * Only the function's one binding uses the last three.
+ * Only the function's one binding uses the last four.
  */
 struct irdma_memo {
 	struct list_head node;
@@ -29,21 +30,11 @@ struct irdma_memo {
 	u32 qps;
 	u32 next_qp;
 	bool reset_asked;
+	bool failed;
 };
 
 static LIST_HEAD(irdma_memos);
 static DEFINE_MUTEX(irdma_memos_lock); /* guards the list */
-
-static u32 irdma_default_qps(const struct irdma_parent *parent)
-{
-	switch (parent->gen) {
-	case IRDMA_GEN1:
-		return IRDMA_GEN1_DEFAULT_QPS;
-	case IRDMA_GEN2:
-		break;
-	}
-	return IRDMA_DEFAULT_QPS;
-}
 
 static struct irdma_memo *irdma_memo_get(const struct irdma_parent *parent)
 {
@@ -83,6 +74,14 @@ static int irdma_demand_fresh_function(struct irdma_binding *binding)
 	return -EBUSY;
 }
 
+static void irdma_watch(struct irdma_dev *dev)
+{
+	if (rdma_cap_ib_mad(&dev->ibdev, IRDMA_PORT))
+		queue_delayed_work(system_long_wq, &dev->watchdog,
+				   test_bit(IRDMA_LEAVING, &dev->state) ? IRDMA_LEAVING_PERIOD :
+									  IRDMA_WATCHDOG_PERIOD);
+}
+
 /*
  * The core's clients wait for sends on QP 1. As they leave, no command of theirs
  * would show the device dead.
@@ -92,19 +91,11 @@ static void irdma_watchdog(struct work_struct *work)
 	struct irdma_dev *dev = container_of(work, struct irdma_dev, watchdog.work);
 	bool leaving = test_bit(IRDMA_LEAVING, &dev->state);
 
-	switch (dev->gen) {
-	case IRDMA_GEN1:
-		/* It has no QP 1 of the core's, and no command that does nothing. */
-		return;
-	case IRDMA_GEN2:
-		if (leaving)
-			irdma_cmd_query_features(dev);
-		break;
-	}
+	if (leaving)
+		irdma_cmd_query_features(dev);
 	irdma_verbs_hurry(dev, !leaving && irdma_sched_is_changing(dev));
 	if (!irdma_has_failed(dev))
-		queue_delayed_work(system_long_wq, &dev->watchdog,
-				   leaving ? IRDMA_LEAVING_PERIOD : IRDMA_WATCHDOG_PERIOD);
+		irdma_watch(dev);
 }
 
 static void irdma_report_failure(struct work_struct *work)
@@ -158,7 +149,7 @@ static int irdma_register(struct irdma_dev *dev)
 		goto unsteer;
 
 	set_bit(IRDMA_IN_SERVICE, &dev->state);
-	queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_WATCHDOG_PERIOD);
+	irdma_watch(dev);
 	return 0;
 
 unsteer:
@@ -184,7 +175,7 @@ static void irdma_unregister(struct irdma_dev *dev)
 
 	cancel_delayed_work_sync(&dev->watchdog);
 	set_bit(IRDMA_LEAVING, &dev->state);
-	queue_delayed_work(system_long_wq, &dev->watchdog, IRDMA_LEAVING_PERIOD);
+	irdma_watch(dev);
 	ib_unregister_device(&dev->ibdev);
 	cancel_delayed_work_sync(&dev->watchdog);
 
@@ -192,9 +183,11 @@ static void irdma_unregister(struct irdma_dev *dev)
 	irdma_withdraw_verbs(dev);
 }
 
-static void irdma_free(struct irdma_dev *dev)
+static void irdma_free(struct irdma_binding *binding, struct irdma_dev *dev)
 {
 	irdma_device_stop(dev);
+	if (irdma_has_failed(dev))
+		binding->memo->failed = true;
 	cancel_work_sync(&dev->failure);
 	ib_dealloc_device(&dev->ibdev);
 }
@@ -226,6 +219,9 @@ int irdma_binding_up(struct irdma_binding *binding, u32 qps)
 	if (err)
 		goto free;
 
+	if (binding->memo->failed)
+		dev_info(irdma_device(dev), "RDMA is in service again\n");
+	binding->memo->failed = false;
 	binding->memo->qps = dev->caps.qps;
 	binding->most_qps = dev->caps.most_qps;
 	mutex_lock(&binding->lock);
@@ -234,7 +230,7 @@ int irdma_binding_up(struct irdma_binding *binding, u32 qps)
 	return 0;
 
 free:
-	irdma_free(dev);
+	irdma_free(binding, dev);
 	return err;
 }
 
@@ -250,7 +246,7 @@ void irdma_binding_down(struct irdma_binding *binding)
 	if (dev) {
 		irdma_unregister(dev);
 		binding->memo->next_qp = dev->qps.next;
-		irdma_free(dev);
+		irdma_free(binding, dev);
 	}
 }
 

@@ -40,8 +40,7 @@ int irdma_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, str
 		.max_fast_reg_page_list_len = IRDMA_FAST_REG_MAX_PAGES,
 
 		.max_cq = caps->cqs - IRDMA_FIRST_CQ,
-		/* A ring has an even number of slots, and two stay empty. */
-		.max_cqe = (round_down(limits->max_cqes, 2) - 2) / limits->slots_per_cqe,
+		.max_cqe = irdma_most_completions(limits),
 
 		.max_qp = caps->qps - IRDMA_FIRST_QP,
 		.max_qp_wr = (limits->sq_quanta - IRDMA_SQ_SPARE) / limits->quanta_per_wr,

@@ -3,6 +3,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from lab.devices import DEVICES
 
@@ -34,6 +35,9 @@ FEATURES = {
     "reset": "reset or PCI error handling for the RDMA driver: its parent owns the function",
     "own-function": "PCI function and command interrupt apart from its parent's",
     "registers": "registers for the RDMA driver",
+    "alarms": "word of the device's errors from its parent",
+    "classes": "change of traffic classes",
+    "resize-cq": "resizing of CQs",
     "parent": "Ethernet driver underneath",
 }
 
@@ -55,6 +59,12 @@ class Adapter:
     one_boot: bool = False
     # The most requests that a test may ask a queue to hold
     deepest_queue: int = 4096
+    # The options that perftest's latency tools need, because they do not know the device
+    latency_options: str = ""
+    # The model's counters of the packets that it has received, and of those sent again
+    packet_counters: tuple[str, str, str] = ("transport", "rx_packets", "tx_retransmits")
+    # How many bytes the in-tree driver adds to the private data that it receives
+    in_tree_private_excess: int = 0
     # The default of each model setting that a test may change
     settings: Mapping[str, str] = field(default_factory=dict)
     # By kernel series, the settings without which the in-tree driver cannot run
@@ -113,17 +123,23 @@ _IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-da
 
 _IRDMA_FEATURES = _set("ipv6 cm user-rc kernel-rc counters disassociate inline solicited "
                        "global-rkey query-qp parent registers")
+_E810_FEATURES = "alarms classes resize-cq"
 _IRDMA_VIOLATIONS = {
     r"command-field: the number of slots is \d{7}, outside":
         "It doubles a CQ's size after checking it.",
 }
 
 
-def _irdma(name: str, features: str, software_peer: str, deepest_queue: int = 4096) -> Adapter:
+def _irdma(name: str, features: str, software_peer: str, **more: Any) -> Adapter:
     return Adapter(name, _IRDMA_FEATURES | _set(features),
                    in_tree_lacks=dict.fromkeys(ROTATION, _set()), software_peer=software_peer,
-                   one_boot=True, deepest_queue=deepest_queue, settings=_IRDMA_SETTINGS,
-                   in_tree_violations=_IRDMA_VIOLATIONS)
+                   one_boot=True, settings=_IRDMA_SETTINGS, in_tree_violations=_IRDMA_VIOLATIONS,
+                   **more)
+
+
+def _irdma_iwarp(name: str, features: str, **more: Any) -> Adapter:
+    return _irdma(name, f"iwarp {features}", "siw", in_tree_private_excess=4,
+                  packet_counters=("iwarp", "rx_segments", "tx_retransmits"), **more)
 
 
 ADAPTERS = {adapter.name: adapter for adapter in (
@@ -150,7 +166,8 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             one_boot=True,
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
-    _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND}", "rxe"),
-    _irdma("e810-iwarp", "iwarp write-immediate", "siw"),
-    _irdma("x722", "iwarp", "siw", deepest_queue=512),
+    _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND} {_E810_FEATURES}",
+           "rxe"),
+    _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}"),
+    _irdma_iwarp("x722", "", deepest_queue=512, latency_options="-I 48"),
 )}

@@ -7,6 +7,8 @@ import json
 import re
 from ipaddress import IPv6Address
 
+from adapters import ADAPTERS
+
 from lab.session import Host
 
 # A port that a connection has just left may not be free yet.
@@ -30,9 +32,9 @@ def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> N
 
 def perftest(client: Host, server: Host, tool: str, options: str = "") -> None:
     port = next(PORTS)
-    if "_lat" in tool and "read" not in tool and "x722" in (client.spec.device, server.spec.device):
-        # perftest does not know this chip, and would ask for more inline data than it has.
-        options += " -I 48"
+    if "_lat" in tool and "read" not in tool:
+        for device in {client.spec.device, server.spec.device} & ADAPTERS.keys():
+            options += f" {ADAPTERS[device].latency_options}"
     command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
     job = server.serve(command, cm_port=port)
     output = client.run(f"{command} {server.addr}").stdout

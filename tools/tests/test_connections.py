@@ -22,8 +22,16 @@ def puppets(rig, role="client"):
 
 def private_data(rig, seed, roce_limit):
     """As much as the transport takes. RoCE pads shorter data."""
-    length = 255 if "iwarp" in rig.adapter.features else roce_limit
+    length = 255 - excess(rig, rig.peer) if "iwarp" in rig.adapter.features else roce_limit
     return bytes((seed + 3 * i) % 256 for i in range(length))
+
+
+def excess(rig, host):
+    return rig.adapter.in_tree_private_excess if host.driver == "in-tree" else 0
+
+
+def assert_arrived(rig, process, data, sent):
+    assert (data[:len(sent)], len(data)) == (sent, len(sent) + excess(rig, process.host))
 
 
 @WITH_ITSELF
@@ -34,10 +42,10 @@ def test_private_data(rig, role):
     question, answer = private_data(rig, 1, 56), private_data(rig, 2, 196)
     active = client.dial(server.host.addr, server.listener(), question)
     request = server.next_cm(Cm.CONNECT_REQUEST)
-    assert request.data == question
+    assert_arrived(rig, server, request.data, question)
     passive = server.end(request.id)
     server.accept(passive.id, 0, *answer)
-    assert client.next_cm(Cm.ESTABLISHED).data == answer
+    assert_arrived(rig, client, client.next_cm(Cm.ESTABLISHED).data, answer)
     server.next_cm(Cm.ESTABLISHED)
     exchange(active, passive)
     exchange(passive, active)
@@ -52,7 +60,7 @@ def test_reject(rig, role):
     for _ in range(2):
         client.dial(server.host.addr, port)
         server.reject(server.next_cm(Cm.CONNECT_REQUEST).id, 0, *reason)
-        assert client.next_cm(Cm.REJECTED).data == reason
+        assert_arrived(rig, client, client.next_cm(Cm.REJECTED).data, reason)
 
 
 @WITH_ITSELF

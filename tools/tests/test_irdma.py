@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The E810 with RoCEv2: its memory and its limit, its parent's changes, and its failures."""
+"""irdma: its memory and its limit, its parent's changes, and its failures."""
 
 import contextlib
 import errno
@@ -8,28 +8,41 @@ import re
 
 import pytest
 import stock
-from puppet import FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, State, exchange, pair
+from puppet import (FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, State, connect_to,
+                    exchange, pair)
 from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects
 
 from bench import memory
 
 MIB = 1 << 20
 SEGMENT = 2 * MIB
-DEFAULT_QPS = 4096
+DEFAULT_QPS = {"ice": 4096, "i40e": 1024}
 # QP 0, QP 1, and one that only iWARP uses
 RESERVED_QPS = 3
 # A flat page list cannot be longer than a segment.
 FLAT_PAGES = SEGMENT // 8
 HARMLESS = 0x0001024d
 TRACING = "/sys/kernel/tracing"
-HANDLE = "auxiliary/$(basename /sys/bus/auxiliary/devices/ice.roce.*)"
+HANDLE = "auxiliary/$(basename /sys/bus/auxiliary/devices/i*.*.*)"
 
 
-def irdma(**wish):
+def roce(**wish):
     return pytest.mark.rig(module="irdma", only="roce", **wish)
 
 
+def irdma(**wish):
+    """For what both transports share. A short run tries it with one."""
+    on_iwarp = pytest.mark.rig(module="irdma", only="iwarp", **wish | {"long": True})
+    return lambda test: on_iwarp(roce(**wish)(test))
+
+
 CONNECTED = irdma(peer="ours")
+WITH_ALARMS = irdma(peer="ours", needs="alarms")
+ON_ROCE = roce(peer="ours")
+
+
+def default_qps(host):
+    return DEFAULT_QPS[host.spec.hardware.parent]
 
 
 class Log:
@@ -51,7 +64,10 @@ def devinfo(host, name):
 
 def resets(host):
     """Those of the whole function. The model also counts the end of a command queue as one."""
-    return sum(record["type"] == "reset" and "depth" in record for record in host.model.trace())
+    depths = [record["depth"] for record in host.model.trace()
+              if record["type"] == "reset" and "depth" in record]
+    # i40e follows each reset of the core with one of the function.
+    return len(depths) - (depths.count("core") if host.spec.hardware.parent == "i40e" else 0)
 
 
 def pinned_pages(host):
@@ -99,7 +115,7 @@ def limited(rig):
     """For a test that changes the limit."""
     yield rig.host
     if not rig.wrecked:
-        set_limit(rig.host, DEFAULT_QPS)
+        set_limit(rig.host, default_qps(rig.host))
 
 
 # Memory and the limit
@@ -110,7 +126,7 @@ def test_the_tables_take_a_quarter_of_in_trees_and_all_go_back(rig):
     rig.use_driver("in-tree")
     in_tree, most = len(objects(host, "segments")), devinfo(host, "max_qp")
     rig.use_driver("ours")
-    assert devinfo(host, "max_qp") == DEFAULT_QPS - RESERVED_QPS < most
+    assert devinfo(host, "max_qp") == default_qps(host) - RESERVED_QPS < most
     assert 0 < 4 * len(objects(host, "segments")) <= in_tree
 
     unbind, bind = adapter_binding(host)
@@ -162,7 +178,7 @@ def test_the_limit_goes_as_high_as_in_trees_and_no_higher(rig, limited):
         result = host.run(f"devlink dev param set {HANDLE} name max_qps value {qps}"
                           " cmode driverinit", check=False)
         assert result.status and f"from 128 to {most}" in result.stderr + log.text()
-    assert shown_limit(host) == DEFAULT_QPS
+    assert shown_limit(host) == default_qps(host)
 
     set_limit(host, most)
     assert devinfo(host, "max_qp") == most - RESERVED_QPS
@@ -175,7 +191,8 @@ def read_back(own, other, region, offsets):
     for seed, offset in enumerate(offsets, 1):
         other.puppet.fill(source.addr, 64, seed)
         assert other.do(Op.WRITE, source, region, offset=offset) == SUCCESS
-        assert own.puppet.matching(region.addr + offset, 64, seed) == 64
+        # With iWARP, a write completes before it has been placed.
+        becomes(lambda: own.puppet.matching(region.addr + offset, 64, seed), 64)
 
 
 @CONNECTED
@@ -214,7 +231,7 @@ def test_a_reset_of_the_parent_ends_sessions_and_rdma_returns(rig, how):
     exchange(*pair(rig))
 
 
-@CONNECTED
+@WITH_ALARMS
 def test_minor_alarms_reset_nothing(rig):
     host, log = rig.host, Log(rig.host)
     own, other = pair(rig)
@@ -228,15 +245,22 @@ def test_minor_alarms_reset_nothing(rig):
     assert log.text().count("host memory error") == 1 and "out of service" not in log.text()
 
 
+def alarm_of(rig):
+    return "critical-error" if "alarms" in rig.adapter.features else "aeq-overflow"
+
+
 @CONNECTED
 @pytest.mark.parametrize("alarm", ["critical-error", "aeq-overflow"])
 def test_a_failure_in_use_resets_once(rig, alarm):
-    host = rig.host
+    if alarm not in ("aeq-overflow", alarm_of(rig)):
+        pytest.skip("i40e passes no alarm on")
+    host, log = rig.host, Log(rig.host)
     pinned = pinned_pages(host)
     own, _ = pair(rig)
     with one_reset(host):
         host.model.command("event", type=alarm)
     assert own.puppet.next_async()[0] == Async.DEVICE_FATAL
+    assert log.text().count("RDMA is in service again") == 1
     assert pinned_pages(host) == pinned
     exchange(*pair(rig))
 
@@ -246,7 +270,7 @@ def test_a_failure_in_use_resets_once(rig, alarm):
 def test_an_idle_driver_holds_the_reset_back(rig, waker):
     host, log = rig.host, Log(rig.host)
     before = resets(host)
-    host.model.command("event", type="critical-error")
+    host.model.command("event", type=alarm_of(rig))
     log.wait("no reset until RDMA is used")
     host.run("ibv_devinfo -d $HCA_DEV && ping -c 2 -w 30 $HCA_PEER")
     if waker == "bind":
@@ -257,7 +281,8 @@ def test_an_idle_driver_holds_the_reset_back(rig, waker):
 
     with one_reset(host):
         if waker == "bind":
-            assert host.run(bind, check=False).status
+            # i40e starts the driver later, so only the log tells of the failure.
+            assert host.run(bind, check=False).status or log.wait("RDMA does not start")
         else:
             with pytest.raises(OSError) as refusal:
                 Puppet(host).create_cq(16, 0)
@@ -297,7 +322,7 @@ def test_an_event_that_comes_after_its_cq_has_gone(rig):
         survivor.puppet.cq_event(survivor.cq, GLANCE_MS)
 
 
-@CONNECTED
+@ON_ROCE
 def test_rdma_cm_outlives_a_failure_of_qp1(rig):
     host, before = rig.host, resets(rig.host)
     established = pair(rig)
@@ -325,7 +350,7 @@ def test_a_lost_interrupt_and_a_late_answer_need_no_reset(rig):
 
 # The interface's changes
 
-@CONNECTED
+@ON_ROCE
 def test_the_path_mtu_follows_the_interface(rig):
     def set_mtu(mtu):
         for host in rig.host, rig.peer:
@@ -344,7 +369,7 @@ def test_the_path_mtu_follows_the_interface(rig):
             assert contexts[-1]["mtu"] == active
 
 
-@CONNECTED
+@ON_ROCE
 def test_a_connection_inside_a_vlan(rig):
     for number, host in enumerate((rig.host, rig.peer), 1):
         host.run("ip link add link $HCA_NETDEV name tagged up type vlan id 5 egress-qos-map 0:3"
@@ -353,10 +378,7 @@ def test_a_connection_inside_a_vlan(rig):
 
     client, server = Puppet(rig.host), Puppet(rig.peer)
     start = len(rig.host.model.trace())
-    active = client.dial("198.51.100.2", server.listener("198.51.100.2"))
-    passive = server.end(server.next_cm(Cm.CONNECT_REQUEST).id)
-    server.accept(passive.id)
-    client.next_cm(Cm.ESTABLISHED)
+    active, passive = connect_to(client, server, "198.51.100.2", server.listener("198.51.100.2"))
     exchange(active, passive)
     exchange(passive, active)
     for name in "CREATE_AH", "MODIFY_QP":
@@ -372,7 +394,7 @@ def test_a_connection_inside_a_vlan(rig):
 TWO_CLASSES = "prio-tc all:0 0:1 tc-tsa 0:ets 1:ets tc-bw 0:30 1:70"
 ONE_CLASS = "prio-tc all:0 tc-bw all:0 0:100"
 # ice needs a queue for each class, and has one for each CPU.
-WITH_CLASSES = irdma(peer="ours", host={"cpus": 2})
+WITH_CLASSES = irdma(peer="ours", needs="classes", host={"cpus": 2})
 
 
 def assign_classes(host, settings):
@@ -395,7 +417,8 @@ def test_a_connection_moves_with_its_traffic_class(rig):
     assert class_of(host, own.qpn) == 0
     assign_classes(host, TWO_CLASSES)
     assert (class_of(host, own.qpn), class_of(host, 1)) == (1, 1)
-    assert commands(host)["SUSPEND_QP"] == before + 2
+    # Besides the connection's own, there is QP 1, or else the listen and the exception queue.
+    assert commands(host)["SUSPEND_QP"] == before + (2 if "roce" in rig.adapter.features else 3)
     exchange(own, other)
     exchange(*pair(rig))
 
@@ -452,4 +475,4 @@ def test_tracepoints(rig):
     text = host.run(f"echo 0 >{TRACING}/events/irdma/enable; cat {TRACING}/trace").stdout
     assert re.search(r"irdma_command: \S+ opcode=0x01 major=0x0 minor=0x0 err=0", text)
     assert re.search(rf"irdma_async_event: \S+ id={own.qpn} code=0x700", text)
-    assert re.search(rf"irdma_qp_state: \S+ qpn={own.qpn} from=3 to=6", text)
+    assert re.search(rf"irdma_qp_state: \S+ qpn={own.qpn} from=3 to=[56]", text)

@@ -9,7 +9,7 @@ import stock
 from kernel_client import verdict
 from puppet import FLUSHED, GLANCE_MS, PATIENCE_MS, Op, Puppet, State, connect, exchange, pair
 from rigs import program
-from test_irdma import DEFAULT_QPS, irdma, resets, set_limit
+from test_irdma import default_qps, irdma, resets, roce, set_limit
 from watching import adapter_binding, becomes, driver_objects, objects
 
 MIB = 1 << 20
@@ -19,7 +19,7 @@ BUDGET = 52_500_000
 
 def ours_and_reference(test):
     """The in-tree driver's run shows that the case and the model ask nothing unusual."""
-    return irdma(providers=True)(irdma(driver="in-tree", long=True)(test))
+    return roce(providers=True)(roce(driver="in-tree", long=True)(test))
 
 
 def run_case(host, case):
@@ -59,7 +59,7 @@ def test_an_unused_port_stays_within_its_budget(rig):
     assert 0 < tables - 2 * MIB < taken < BUDGET and kept < 2 * MIB
 
 
-@irdma(peer="ours")
+@irdma(peer="ours", needs="alarms")
 def test_a_host_memory_error_costs_ethernet_nothing(rig):
     """ice's issue 12: these errors had the NIC reset for people who did not use RDMA."""
     host = rig.host
@@ -80,7 +80,7 @@ def test_a_host_memory_error_costs_ethernet_nothing(rig):
     assert (lines(), resets(host)) == (1, before)
 
 
-@irdma(peer="ours", long=True)
+@irdma(peer="ours", needs="alarms", long=True)
 def test_a_critical_error_costs_one_reset(rig):
     host, before = rig.host, resets(rig.host)
     exchange(*pair(rig))
@@ -154,7 +154,7 @@ def test_an_event_that_outlives_its_cq(rig):
     process.arm(survivor.cq)
     exchange(survivor, its_peer)
     process.cq_event(survivor.cq, PATIENCE_MS)
-    set_limit(host, DEFAULT_QPS)
+    set_limit(host, default_qps(host))
 
 
 @ours_and_reference

@@ -11,17 +11,20 @@ import stock
 from irdma_abi import (CQ_MEMORY, QP_MEMORY, SHADOW, SRQ_MEMORY, create_cq, create_qp, offer,
                        open_context, withdraw)
 from kernel_client import verdict
-from puppet import (FLUSHED, GLANCE_MS, PAGE, READ_WRITE, SOURCES, SUCCESS, Access, End, Op, Puppet,
-                    Region, State, exchange)
+from puppet import (FLUSHED, GLANCE_MS, PAGE, READ_WRITE, SOURCES, SUCCESS, Access, Cm, End, Op,
+                    Puppet, Region, State, connect, exchange)
 from regions import MIB, probe
 from rigs import program
+from test_irdma import irdma, roce
 from watching import becomes, objects
 
-IRDMA = pytest.mark.rig(module="irdma", only="roce")
-EACH_PROVIDER = pytest.mark.rig(module="irdma", only="roce", providers=True)
+IRDMA = irdma()
+ROCE = roce()
 
 RC, UD = 2, 4
-MAX_INLINE = 101
+# By parent, the chip's inline bytes, buffers of a request, generation and features.
+# A completion takes as many slots as the generation's number.
+CHIPS = {"ice": (101, 13, 2, 0b11), "i40e": (48, 3, 1, 0)}
 GRH = 40
 EVERY_QP = 0xffffff
 TRANSLATION, PD, ACCESS = 1, 2, 4
@@ -57,6 +60,9 @@ class IrdmaPuppet(Puppet):
         return ends
 
     def loop(self):
+        """With iWARP, only rdma_cm connects."""
+        if self.host.spec.hardware.wire == "iWARP":
+            return connect(self, self)
         return self.join(self.end(), self.end())
 
 
@@ -64,6 +70,16 @@ def refusal(action, *arguments, **options):
     with pytest.raises(OSError) as raised:
         action(*arguments, **options)
     return raised.value.errno
+
+
+def assert_refused(rig, end, *request):
+    status = end.do(*request)
+    if "verdicts" in rig.adapter.features:
+        assert status == REMOTE_ACCESS_ERROR
+    else:
+        for _ in range(2):
+            end.puppet.next_cm(Cm.DISCONNECTED)
+        assert end.state() == State.ERR
 
 
 def is_silent(end):
@@ -74,7 +90,8 @@ def is_silent(end):
 def test_abi_negotiation(rig):
     process = IrdmaPuppet(rig.host)
     newest = open_context(process, mask=0b1001)
-    assert newest == (5, 0b11, 13, MAX_INLINE, 2, 0b111)
+    inline, sges, generation, features = CHIPS[rig.host.spec.hardware.parent]
+    assert newest == (5, features, sges, inline, generation, 0b111)
     assert open_context(process, abi=4, tail=bytes(8), reply=96) == newest
     assert open_context(process, mask=0).mask == 0b110
     # As rdma-core 44 asks
@@ -87,7 +104,7 @@ def test_abi_negotiation(rig):
         assert refusal(open_context, process, **flaw) == error, flaw
 
 
-@IRDMA
+@irdma(needs="resize-cq")
 def test_queue_memory_is_checked(rig):
     process = Puppet(rig.host)
     for kind, length, layout in [(CQ_MEMORY, PAGE, {"cq": 2}), (CQ_MEMORY, PAGE, {"cq": 0}),
@@ -116,7 +133,7 @@ def test_queue_memory_is_checked(rig):
     assert create_qp(process, cq, qp_memory(4, 1)) == (256, 128)
 
 
-@IRDMA
+@irdma(needs="resize-cq")
 def test_a_queue_keeps_its_memory_pinned(rig):
     process = Puppet(rig.host)
     parts = [offer(process, CQ_MEMORY, length, cq=1) for length in (PAGE, SHADOW, PAGE)]
@@ -127,7 +144,7 @@ def test_a_queue_keeps_its_memory_pinned(rig):
     assert refusal(create_cq, process, 128, parts[2][0], parts[2][0]) == errno.EINVAL
 
 
-@EACH_PROVIDER
+@irdma(providers=True, needs="resize-cq")
 def test_resize_keeps_completions_in_order(rig):
     """Also when the CQ shrinks below what it holds, and when its ring needs a page list."""
     own, other = IrdmaPuppet(rig.host).loop()
@@ -137,7 +154,7 @@ def test_resize_keeps_completions_in_order(rig):
     def arrive(count):
         for wr_id in itertools.islice(numbers, count):
             own.receive(region, wr_id)
-            assert other.do(Op.SEND_IMM, region, values=(wr_id,)) == SUCCESS
+            assert other.do(Op.WRITE_IMM, region, region, values=(wr_id,)) == SUCCESS
 
     arrive(6)
     for size in 2000, 3:
@@ -152,14 +169,14 @@ def test_resize_keeps_completions_in_order(rig):
     assert is_silent(own)
 
 
-@EACH_PROVIDER
+@roce(providers=True)
 def test_inline_data_of_every_length(rig):
     """The 300 writes go round the send ring, so both values of the valid bit are met."""
-    process = IrdmaPuppet(rig.host)
-    own, _ = process.join(process.sized_end(inline=MAX_INLINE), process.end())
+    process, most = IrdmaPuppet(rig.host), CHIPS["ice"][0]
+    own, _ = process.join(process.sized_end(inline=most), process.end())
     target = process.region()
-    assert process.inline_sweep(own.qp, target.addr, target.rkey, MAX_INLINE, 3) == 300
-    assert refusal(process.sized_end, inline=MAX_INLINE + 1) == errno.EINVAL
+    assert process.inline_sweep(own.qp, target.addr, target.rkey, most, 3) == 300
+    assert refusal(process.sized_end, inline=most + 1) == errno.EINVAL
 
 
 @IRDMA
@@ -182,11 +199,11 @@ def test_reregistration(rig):
     local = process.region(64)
     process.rereg_mr(region.mr, ACCESS, 0, 0, Access.REMOTE_READ)
     assert other.do(Op.READ, local, region) == SUCCESS
-    assert other.do(Op.WRITE, local, region) == REMOTE_ACCESS_ERROR
+    assert_refused(rig, other, Op.WRITE, local, region)
 
     _, other = process.loop()
     process.rereg_mr(region.mr, PD, 0, 0, 0, process.new_pd())
-    assert other.do(Op.READ, local, region) == REMOTE_ACCESS_ERROR
+    assert_refused(rig, other, Op.READ, local, region)
 
     unwritable = process.region(access=Access.REMOTE_READ)
     assert refusal(process.rereg_mr, unwritable.mr, ACCESS, 0, 0, READ_WRITE) == errno.EACCES
@@ -202,10 +219,10 @@ def test_dma_buf(rig):
                     *own.puppet.reg_dmabuf(descriptor, 8 * PAGE, 1 << 32, READ_WRITE))
     probe(other, own, region, [0, 8 * PAGE - 64])
     own.puppet.dereg_mr(region.mr)
-    assert other.do(Op.READ, own.puppet.region(64), region) == REMOTE_ACCESS_ERROR
+    assert_refused(rig, other, Op.READ, own.puppet.region(64), region)
 
 
-@pytest.mark.rig(module="irdma", only="roce", peer="ours")
+@roce(peer="ours")
 def test_multicast(rig):
     near, far = IrdmaPuppet(rig.host), IrdmaPuppet(rig.peer)
     sender, source = near.datagram_end(), near.region(500)
@@ -241,7 +258,7 @@ def test_multicast(rig):
     becomes(lambda: objects(rig.peer, "groups"), [])
 
 
-@IRDMA
+@ROCE
 def test_a_group_has_eight_members(rig):
     process, group = IrdmaPuppet(rig.host), "::ffff:239.1.2.4"
     *members, ninth = [process.datagram_end() for _ in range(9)]
@@ -253,7 +270,7 @@ def test_a_group_has_eight_members(rig):
     assert [found["members"] for found in objects(rig.host, "groups")] == [8]
 
 
-@IRDMA
+@ROCE
 def test_equal_address_handles_share_one(rig):
     process = IrdmaPuppet(rig.host)
     end, region = process.datagram_end(), process.region()
@@ -273,7 +290,7 @@ def test_equal_address_handles_share_one(rig):
     becomes(added, 0)
 
 
-@EACH_PROVIDER
+@roce(providers=True)
 def test_work_after_an_error_completes_once(rig):
     own, other = IrdmaPuppet(rig.host).loop()
     process, region = own.puppet, own.puppet.region(64)
@@ -292,7 +309,7 @@ def test_work_after_an_error_completes_once(rig):
     assert is_silent(own)
 
 
-@IRDMA
+@ROCE
 def test_reset_and_drained_states(rig):
     own, other = ends = IrdmaPuppet(rig.host).loop()
     process, region = own.puppet, own.puppet.region(64)
@@ -312,7 +329,7 @@ def test_reset_and_drained_states(rig):
         assert refusal(process.modify_qp, end.qp, State.INIT) == errno.EINVAL
 
 
-@IRDMA
+@ROCE
 @pytest.mark.parametrize("case", ["laps", "first_error", "reset", "datagram_drain"])
 def test_kernel_qps(rig, case):
     assert verdict(rig, case) == "ok"
@@ -335,5 +352,8 @@ def test_counters_and_details(rig):
         "InRdmaSends": 0, "OutRdmaSends": 0, "RdmaBnd": 0, "RdmaInv": 0}
 
     text = rig.host.run("for kind in qp cq mr; do rdma -dd resource show $kind; done").stdout
-    for detail in "max_send_wr 127", "sq_head", "slots 66", "for_queue 1", "page_size 4096":
+    slots = 33 * CHIPS[rig.host.spec.hardware.parent][2]
+    for detail in "max_send_wr 127", f"slots {slots}", "for_queue 1", "page_size 4096":
         assert f"drv_{detail}" in text
+    # Only a kernel QP has this, and only RoCE has one of the core's.
+    assert ("drv_sq_head" in text) == ("roce" in rig.adapter.features)

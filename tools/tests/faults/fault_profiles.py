@@ -2,7 +2,7 @@
 """What the fault tests must know of a driver and its model. One entry in PROFILES adds one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -10,7 +10,8 @@ class Profile:
     # By command, the kind of object that the device keeps if it refuses, with no reset to follow
     kept_if_refused: Mapping[str, str]
     # By kind of entry that the model can corrupt, the workload that has the driver read it:
-    # "kernel", "verbs", "probe", or "events" for those that the model writes only when told to
+    # "kernel", "verbs", "probe", or "events" for those that the model writes only when told to.
+    # It is "" if this device writes none.
     entry_readers: Mapping[str, str]
     # The fields that tell a new entry from an old one
     phase_fields: tuple[str, ...]
@@ -28,11 +29,18 @@ class Profile:
     # MPA: the revision, and the bytes after the header that its length field does not count
     mpa_revision: int = 1
     mpa_extension: int = 0
+    # Whether it accepts a peer that asks for markers, and dials again if one hangs up at once
+    mpa_markers: bool = False
+    mpa_redials: bool = False
+    # The most bytes of a segment that the driver gets to see during the handshake, if limited
+    mpa_segment: int = 0
     # With a parent: what the log says when the driver needs a reset, and when it has had one
     gives_up: str = ""
     parent_has_reset: str = ""
     # What it says if the driver has asked for that reset, which then needs no help
     asks_for_reset: str = "(?!)"
+    # If the parent starts the driver from a task of its own: what the log says if that fails
+    late_probe_fails: str = ""
     # The kinds of object that the driver keeps for later use until it is unbound
     cached: tuple[str, ...] = ()
     # Whether it also keeps some DMA memory that its first connection has made it allocate
@@ -53,7 +61,7 @@ class Profile:
     registered_first: tuple[str, ...] = ()
 
 
-# By the name of the driver's module
+# By the name of the driver's module, or of a device that differs from that
 PROFILES = {
     "erdma": Profile(
         kept_if_refused={"FREE_DB": "db_sets", "DESTROY_AH": "ahs"},
@@ -98,9 +106,14 @@ PROFILES = {
                          "cqs": "doorbell-queue: there is no CQ {id}"},
         gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
         asks_for_reset="irdma requests a reset",
+        mpa_markers=True, mpa_redials=True, mpa_segment=900,
         awaits_acknowledgement=True,
         # max_qp_wr counts the largest requests, and more of the smaller ones fit the ring.
         unlimited=("send-requests",),
         registered_first=("cq-vector",),
         cached=("arps", "nodes", "qsets", "segments")),
 }
+PROFILES["x722"] = replace(
+    PROFILES["irdma"], entry_readers={**PROFILES["irdma"].entry_readers, "cqe_extra": ""},
+    # i40e does not log its resets.
+    parent_has_reset="RDMA is in service again", late_probe_fails="RDMA does not start")

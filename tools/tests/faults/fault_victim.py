@@ -37,6 +37,10 @@ def on_each_kernel(**wish):
     return lambda test: on_debug(long=True, **wish)(pytest.mark.rig(**wish)(test))
 
 
+def profile_of(rig):
+    return PROFILES.get(rig.adapter.name) or PROFILES[rig.adapter.module]
+
+
 def guest_program(*names):
     return program(*(HERE / "programs" / name for name in names))
 
@@ -105,7 +109,7 @@ class Victim:
         self.rig = rig
         self.host = rig.host
         self.model = rig.host.model
-        self.profile = PROFILES[rig.adapter.module]
+        self.profile = profile_of(rig)
         self.worker = Worker(self.host)
         self.do = self.worker.do
         self.parent = self.host.spec.hardware.parent
@@ -149,10 +153,26 @@ class Victim:
         return "write", CLIENT, mode, self.host.addr
 
     def attempt(self, name, nth=0):
-        return self.worker.attempt(*self.operation(name), nth=nth)
+        start = len(self.log())
+        outcome = self.worker.attempt(*self.operation(name), nth=nth)
+        if name == "probe" and outcome.ok and self.profile.late_probe_fails:
+            return self._await_late_probe(start)
+        return outcome
+
+    def _await_late_probe(self, start):
+        def failure():
+            return re.search(f"{self.profile.late_probe_fails}.*", self.log()[start:])
+
+        # The devlink instance comes last.
+        eventually(lambda: failure() or self.do("list", "/sys/class/infiniband_verbs/uverbs*")
+                   and not self.host.run(["devlink", "dev", "show", f"auxiliary/{self.bound}"],
+                                         check=False).status,
+                   what="the parent does not start the driver")
+        return Outcome(FAILED, 0, failure()[0]) if failure() else Outcome(OK, 0, "")
 
     def run(self, name):
-        self.do(*self.operation(name))
+        outcome = self.attempt(name)
+        assert outcome.ok, f"{name}: {outcome}"
 
     def aim_allocation_faults(self, deep=True):
         """Count only what is allocated or copied by the driver, or if `deep` by what it calls.
@@ -238,6 +258,8 @@ class Victim:
     def note_restart(self, violations=None):
         """The PCI function has been bound anew, and with it the network interface, if any."""
         self.excuse_the_parents_locking()
+        if self.profile.late_probe_fails:
+            assert self._await_late_probe(len(self.log())).ok
         self.host.restore_network()
         self._restarted_at = len(self.log())
         self.assert_violations_match(violations or self.profile.teardown_violations,

@@ -6,7 +6,7 @@ import re
 import struct
 
 import pytest
-from fault_victim import HERE, SEED, Victim, Worker, on_debug, on_each_kernel
+from fault_victim import HERE, SEED, Victim, Worker, on_debug, on_each_kernel, profile_of
 from watching import HANG_SECONDS
 
 REQUEST, REPLY = b"MPA ID Req Frame", b"MPA ID Rep Frame"
@@ -33,13 +33,13 @@ def bad_frames(profile, key, other_key):
             (frame(profile, other_key), "wait"),
             (frame(profile, key.lower()), "trickle"),
             (frame(profile, key, revision=0x7f), "wait"),
-            (frame(profile, key, flags=MARKERS), "wait"),
+            *([] if profile.mpa_markers else [(frame(profile, key, flags=MARKERS), "wait")]),
             *((junk.randbytes(size), "wait") for size in (20, 300, 5000))]
 
 
 def start_peer(rig, role, address, frames):
     job = rig.peer.start(["python3", "-S", str(HERE / "programs/mpa_peer.py"), role, address,
-                          str(PORT)], stdin=True)
+                          str(PORT), str(profile_of(rig).mpa_segment)], stdin=True)
     job.write("".join(f"{data.hex()} {ending}\n" for data, ending in frames).encode())
     job.close_stdin()
     job.wait_for_output("ready\n")
@@ -106,14 +106,16 @@ def test_a_connect_fails_on_bad_replies(rig):
     with Victim(rig) as victim:
         bad = [*bad_frames(victim.profile, REPLY, REQUEST),
                (frame(victim.profile, REPLY, b"no", flags=REJECT), "wait")]
-        peer = start_peer(rig, "listen", rig.peer.addr,
-                          [*bad, (frame(victim.profile, REPLY, b"yes"), "trickle")])
+        # The first of them is no answer at all.
+        replies = [*bad[:victim.profile.mpa_redials], *bad,
+                   (frame(victim.profile, REPLY, b"yes"), "trickle")]
+        peer = start_peer(rig, "listen", rig.peer.addr, replies)
         for case in bad:
             outcome = victim.worker.attempt("connect", rig.peer.addr, PORT)
             # Any other text would be the program's own time-out.
             assert re.match("RDMA_CM_EVENT_(REJECTED|CONNECT_ERROR)", outcome.text), case
         victim.do("connect", rig.peer.addr, PORT)
-        assert [answer[:len(REQUEST)] for answer in answers(peer)] == [REQUEST] * (len(bad) + 1)
+        assert [answer[:len(REQUEST)] for answer in answers(peer)] == [REQUEST] * len(replies)
 
 
 @pytest.mark.long

@@ -23,15 +23,16 @@ def start_pings(rig):
 def await_traffic(victim, client):
     def packets():
         assert client.status is None, client.stderr
-        return victim.counters("transport")["rx_packets"]
+        group, received, _ = victim.rig.adapter.packet_counters
+        return victim.counters(group)[received]
 
     goal = packets() + 300
     eventually(packets, lambda count: count > goal, "no traffic")
 
 
 def retransmits(rig):
-    return sum(host.model.command("counters")["counters"]["transport"]["tx_retransmits"]
-               for host in rig.lab.hosts)
+    group, _, again = rig.adapter.packet_counters
+    return sum(host.model.command("counters")["counters"][group][again] for host in rig.lab.hosts)
 
 
 @on_each_kernel(peer="ours", needs="cm")

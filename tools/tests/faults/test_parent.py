@@ -8,7 +8,7 @@ from watching import eventually
 
 # Older Ethernet drivers ignore what the device asks for.
 WITH_EVENTS = dict(module="mana_ib", needs=KERNEL_CLIENT)
-ON_ICE = dict(module="irdma", needs=KERNEL_CLIENT)
+ON_INTEL = dict(module="irdma", needs=KERNEL_CLIENT)
 
 
 def await_reset(victim):
@@ -45,6 +45,12 @@ def silent_firmware(victim):
     await_reset(victim)
 
 
+def skip_unheard(rig, upset):
+    reason = rig.adapter.why_not("ours", rig.plan.series, frozenset({"alarms"}))
+    if upset is critical_error and reason:
+        pytest.skip(reason)
+
+
 def survive(rig, upset):
     with Victim(rig) as victim:
         load = Load(victim)
@@ -66,16 +72,18 @@ def test_the_parent_resets_under_load(rig, upset):
 
 
 @pytest.mark.long
-@on_each_kernel(**ON_ICE)
+@on_each_kernel(**ON_INTEL)
 @pytest.mark.parametrize("upset", [critical_error, core_reset, silent_firmware, function_reset])
-def test_ice_resets_under_load(rig, upset):
+def test_an_intel_parent_resets_under_load(rig, upset):
+    skip_unheard(rig, upset)
     survive(rig, upset)
 
 
 @pytest.mark.long
-@on_each_kernel(peer="ours", **ON_ICE)
+@on_each_kernel(peer="ours", **ON_INTEL)
 @pytest.mark.parametrize("upset", [critical_error, silent_firmware])
-def test_acknowledged_nvme_writes_survive_a_reset_by_ice(rig, upset):
+def test_acknowledged_nvme_writes_survive_a_reset_by_an_intel_parent(rig, upset):
+    skip_unheard(rig, upset)
     assert_nvme_writes_survive(rig, upset)
 
 

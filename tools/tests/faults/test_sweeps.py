@@ -129,7 +129,7 @@ def test_each_command_is_refused(rig, workload):
 def test_some_allocations_fail(rig):
     with Victim(rig) as victim:
         victim.aim_allocation_faults()
-        for workload in ("probe", "verbs", "kernel"):
+        for workload in ("probe", "verbs", "kernel")[bool(victim.profile.late_probe_fails):]:
             AllocationSweep(victim, workload).run_part()
 
 
@@ -138,6 +138,8 @@ def test_some_allocations_fail(rig):
 @pytest.mark.parametrize("workload", ["probe", "verbs", "kernel"])
 def test_each_allocation_fails(rig, workload):
     with Victim(rig) as victim:
+        if workload == "probe" and victim.profile.late_probe_fails:
+            pytest.skip("the parent starts the driver in a task whose allocations cannot be counted")
         victim.aim_allocation_faults()
         AllocationSweep(victim, workload).run()
 

@@ -39,6 +39,7 @@ FEATURES = {
     "classes": "change of traffic classes",
     "resize-cq": "resizing of CQs",
     "parent": "Ethernet driver underneath",
+    "own-verbs": "say in posting requests and mapping pages, which rdmavt does",
     "omni-path": "Omni-Path port",
     "own-link": "link and agents that the driver runs itself",
     "cport": "firmware that runs its links and agents",
@@ -111,7 +112,7 @@ _LIKE_INFINIBAND = "send-immediate write-immediate verdicts"
 
 _ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
                        "solicited global-rkey query-qp reset own-function registers "
-                       f"{_LIKE_INFINIBAND}")
+                       f"own-verbs {_LIKE_INFINIBAND}")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
@@ -129,7 +130,7 @@ _IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-da
                    "fpdus": "whole"}
 
 _IRDMA_FEATURES = _set("ipv6 cm user-rc kernel-rc counters disassociate inline solicited "
-                       "global-rkey query-qp parent registers")
+                       "global-rkey query-qp parent registers own-verbs")
 _E810_FEATURES = "alarms classes resize-cq"
 _IRDMA_VIOLATIONS = {
     r"command-field: the number of slots is \d{7}, outside":
@@ -169,7 +170,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
     Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
-                         f"query-qp parent gid-table {_LIKE_INFINIBAND}"),
+                         f"query-qp parent gid-table own-verbs {_LIKE_INFINIBAND}"),
             in_tree_lacks={"latest": _set("kernel-rc query-qp"),
                            "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",

@@ -5,7 +5,7 @@ from rigs import HERE
 
 _CONTROL = "/sys/kernel/debug/hca_test_client"
 # The features that have LACKS_* bits in client/client.h
-_OPTIONAL = ("send-immediate", "write-immediate", "verdicts")
+_OPTIONAL = ("send-immediate", "write-immediate", "verdicts", "own-verbs")
 
 
 def verdict(rig, case: str) -> str:

@@ -51,8 +51,13 @@ def test_datagrams(rig):
 
 
 @pytest.mark.rig(needs=RC)
-@pytest.mark.parametrize("case", ["bad_requests", "page_size", "recv_full", "send_full",
-                                  "send_full_mixed", "send_depth",
+@pytest.mark.parametrize("case", ["bad_requests", "recv_full", "send_full", "send_full_mixed",
+                                  "send_depth",
                                   pytest.param("stale_completions", marks=pytest.mark.long)])
 def test_limits(rig, case):
     assert verdict(rig, case) == "ok"
+
+
+@pytest.mark.rig(needs=f"{RC} own-verbs")
+def test_a_larger_page_works_or_is_refused(rig):
+    assert verdict(rig, "page_size") == "ok"

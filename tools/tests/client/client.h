@@ -38,6 +38,8 @@ struct pair {
 #define LACKS_WRITE_IMM		BIT(1)
 /* A request completes once TCP has delivered it, and one that is refused ends the connection. */
 #define LACKS_VERDICTS		BIT(2)
+/* rdmavt takes the requests, and ignores IB_SEND_INLINE. */
+#define LACKS_OWN_POSTING	BIT(3)
 
 /* What a case wants of its pair */
 #define WANT_GLOBAL_RKEY	BIT(0)

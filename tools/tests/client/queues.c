@@ -139,9 +139,10 @@ void case_bad_requests(struct pair *pair)
 	expect_refused(pair, &(struct ib_send_wr) { .opcode = IB_WR_RESERVED10 });
 	expect_refused(pair, &(struct ib_send_wr) {
 		.opcode = IB_WR_SEND, .sg_list = many, .num_sge = ARRAY_SIZE(many) });
-	expect_refused(pair, &(struct ib_send_wr) {
-		.opcode = IB_WR_SEND, .send_flags = IB_SEND_INLINE, .sg_list = &large,
-		.num_sge = 1 });
+	if (!(pair->lacks & LACKS_OWN_POSTING))
+		expect_refused(pair, &(struct ib_send_wr) {
+			.opcode = IB_WR_SEND, .send_flags = IB_SEND_INLINE, .sg_list = &large,
+			.num_sge = 1 });
 	expect(ib_post_recv(pair->a.qp, &recv, NULL));
 	expect_empty(&pair->a);
 }

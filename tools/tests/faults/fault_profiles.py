@@ -45,6 +45,8 @@ class Profile:
     cached: tuple[str, ...] = ()
     # Whether it also keeps some DMA memory that its first connection has made it allocate
     fills_a_pool: bool = False
+    # By how many mapped pages at a time the parent's pool for received frames can grow
+    parents_pool_step: int = 0
     # The commands after whose refusal the parent itself leaves an object in the device
     parent_leaks_after: tuple[str, ...] = ()
     # By command, the violations that the parent commits if it is refused
@@ -107,7 +109,7 @@ PROFILES = {
         gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
         asks_for_reset="irdma requests a reset",
         mpa_markers=True, mpa_redials=True, mpa_segment=900,
-        awaits_acknowledgement=True,
+        awaits_acknowledgement=True, parents_pool_step=64,
         # max_qp_wr counts the largest requests, and more of the smaller ones fit the ring.
         unlimited=("send-requests",),
         registered_first=("cq-vector",),
@@ -115,5 +117,6 @@ PROFILES = {
 }
 PROFILES["x722"] = replace(
     PROFILES["irdma"], entry_readers={**PROFILES["irdma"].entry_readers, "cqe_extra": ""},
+    parents_pool_step=0,
     # i40e does not log its resets.
     parent_has_reset="RDMA is in service again", late_probe_fails="RDMA does not start")

@@ -301,7 +301,11 @@ class Victim:
         self._baseline[kind] += 1
 
     def leaks(self):
-        return dict(self.holdings() - self._baseline)
+        more = self.holdings() - self._baseline
+        # A lone guest receives no frames.
+        if self.profile.parents_pool_step and len(self.rig.lab.hosts) > 1:
+            more["dma_maps"] %= self.profile.parents_pool_step
+        return dict(+more)
 
     def assert_no_leaks(self):
         # The connection managers let go of some things only after a while.

@@ -227,7 +227,7 @@ static void shadow_follows_a_users_cq(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, context);
 	hca_expect_hex(test, hca_fake_reply(test, &attrs->driver_udata), 64,
 		       "00000000 00000000 00000000 05000000 00000000 00000000 ........ ........"
-		       "03000000 01000000 30000000 00400000 00080000 01000000 ffff0f00 02000100");
+		       "03000000 01000000 30000000 00400000 00080000 01000000 fdff0f00 02000100");
 
 	attrs = hca_fake_call(test, context, &layout, sizeof(layout), 0);
 	mr = irdma_reg_user_mr(irdma_fake.pd, SZ_1G, SZ_4K, SZ_1G, 0, NULL, &attrs->driver_udata);

@@ -127,6 +127,8 @@ _E810_FEATURES = "alarms classes resize-cq"
 _IRDMA_VIOLATIONS = {
     r"command-field: the number of slots is \d{7}, outside":
         "It doubles a CQ's size after checking it.",
+    r"command-field: the number of members is 0,":
+        "If two QPs leave a group at once, it can send the first one's change after both have gone.",
 }
 
 

@@ -46,6 +46,9 @@ def outcomes(job):
 @pytest.mark.parametrize("part", ["short", pytest.param("rest", marks=pytest.mark.long)])
 def test_rdma_core_suite(rig, suite, part, count):
     """The peer runs the latest in-tree driver at the same time."""
+    if rig.adapter.module == "irdma":
+        # It follows from that driver's race over a group: see its violations in adapters.py.
+        rig.excuse(r"kernel splat on host2: WARNING: .* uverbs_destroy_ufile_hw")
     modules = SHORT if part == "short" else sorted(
         file.stem for file in suite.glob("test_*.py")
         if file.stem not in SHORT and not FOR_OTHER_HARDWARE.match(file.stem))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lab.devices import DEVICES
+from lab.spec import RDMA_CORES
 
 # The order in which devices take their turn in a short run
 ROTATION = ("6.12", "latest", "6.1")
@@ -59,8 +60,8 @@ class Adapter:
     one_boot: bool = False
     # The most requests that a test may ask a queue to hold
     deepest_queue: int = 4096
-    # The options that perftest's latency tools need, because they do not know the device
-    latency_options: str = ""
+    # By release of rdma-core, the inline size for a perftest that does not know the device
+    perftest_inline: Mapping[str, int] = field(default_factory=dict)
     # The model's counters of the packets that it has received, and of those sent again
     packet_counters: tuple[str, str, str] = ("transport", "rx_packets", "tx_retransmits")
     # How many bytes the in-tree driver adds to the private data that it receives
@@ -128,7 +129,7 @@ _IRDMA_VIOLATIONS = {
     r"command-field: the number of slots is \d{7}, outside":
         "It doubles a CQ's size after checking it.",
     r"command-field: the number of members is 0,":
-        "If two QPs leave a group at once, it can send the first one's change after both have gone.",
+        "If two QPs leave a group at once, it can send the first change after both have gone.",
 }
 
 
@@ -169,7 +170,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             provider_lacks={"44": _set("cm user-rc")},
             settings=_MANA_SETTINGS),
     _irdma("e810-roce", f"roce user-ud kernel-ud ud-immediate {_LIKE_INFINIBAND} {_E810_FEATURES}",
-           "rxe"),
-    _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}"),
-    _irdma_iwarp("x722", "", deepest_queue=512, latency_options="-I 48"),
+           "rxe", perftest_inline={"44": 101}),
+    _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}", perftest_inline={"44": 101}),
+    _irdma_iwarp("x722", "", deepest_queue=512, perftest_inline=dict.fromkeys(RDMA_CORES, 48)),
 )}

@@ -32,9 +32,10 @@ def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> N
 
 def perftest(client: Host, server: Host, tool: str, options: str = "") -> None:
     port = next(PORTS)
-    if "_lat" in tool and "read" not in tool:
-        for device in {client.spec.device, server.spec.device} & ADAPTERS.keys():
-            options += f" {ADAPTERS[device].latency_options}"
+    sizes = [size for host in (client, server) if host.spec.device in ADAPTERS
+             if (size := ADAPTERS[host.spec.device].perftest_inline.get(host.spec.rdma_core))]
+    if sizes and "_lat" in tool and "read" not in tool:
+        options += f" -I {min(sizes)}"
     command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
     job = server.serve(command, cm_port=port)
     output = client.run(f"{command} {server.addr}").stdout

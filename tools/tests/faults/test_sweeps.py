@@ -139,7 +139,7 @@ def test_some_allocations_fail(rig):
 def test_each_allocation_fails(rig, workload):
     with Victim(rig) as victim:
         if workload == "probe" and victim.profile.late_probe_fails:
-            pytest.skip("the parent starts the driver in a task whose allocations cannot be counted")
+            pytest.skip("the parent starts the driver in a task that cannot be given the fault")
         victim.aim_allocation_faults()
         AllocationSweep(victim, workload).run()
 

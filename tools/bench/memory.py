@@ -4,6 +4,7 @@
 The second half of this file runs in the guest.
 """
 
+import contextlib
 import re
 import statistics
 import sys
@@ -43,7 +44,9 @@ def _kernel_bytes(shrinkers: list[Path]) -> int:
     time.sleep(_SETTLE_SECONDS)
     # A slab cache takes the objects that it keeps at hand for used.
     for shrink in shrinkers:
-        shrink.write_text("1")
+        # hfi1 has a cache for each device.
+        with contextlib.suppress(FileNotFoundError):
+            shrink.write_text("1")
     Path("/proc/sys/vm/stat_refresh").write_text("1")
 
     zones = Path("/proc/zoneinfo").read_text()

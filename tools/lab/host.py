@@ -189,7 +189,14 @@ class Host:
             if files := firmware.folder(device):
                 self._setup("firmware", in_guest(files))
             if device.parent:
-                self._setup("parent", device.parent, netdev, *device.parent_settings)
+                self._setup("parent", device.parent, netdev)
+        self.configure_parents()
+
+    def configure_parents(self) -> None:
+        """Give the Ethernet drivers their settings, which they forget when they are unbound."""
+        for device, netdev in zip(self.spec.adapters, (NETDEV, SECOND_NETDEV)):
+            if device.parent_settings:
+                self._setup("devlink_settings", netdev, *device.parent_settings)
 
     def restore_network(self) -> None:
         """Give the network interface its addresses, and bring it up."""

@@ -158,11 +158,11 @@ def test_connect_with_a_connected_qp(rig):
 def test_killed_while_connecting(rig):
     """The core makes the exit wait for the connections' time-outs."""
     client, server = puppets(rig)
-    port = server.listener()
+    port, idle = server.listener(), census(rig.host)["qps"]
     for active in [client.end(client.route(rig.peer.addr, port)) for _ in range(4)]:
         client.connect(active.id)
     client.job.kill()
-    becomes(lambda: census(rig.host)["qps"], 0)
+    becomes(lambda: census(rig.host)["qps"], idle)
     exchange(*pair(rig))
 
 

@@ -2,6 +2,7 @@
 """irdma's iWARP, on both chips: its wire, its exception queue, and a hostile network."""
 
 import subprocess
+from collections import Counter
 
 import pytest
 import stock
@@ -13,6 +14,7 @@ from watching import becomes, census, eventually
 from lab.layout import in_guest
 
 MOST_HALF_OPEN = 512
+SEND_SLOTS = 256
 
 
 def iwarp(**wish):
@@ -71,13 +73,14 @@ def test_a_listener_outlasts_a_flood(rig):
     peer.run("ping -c 1 $HCA_PEER && ip rule add priority 5 ipproto tcp sport 1024-9999 blackhole")
     flood = peer.start(["python3", "-S", in_guest(HERE / "programs/tcp_abuse.py"), host.addr,
                         str(port), str(2 * MOST_HALF_OPEN)])
-    most = 0
+    most = Counter()
     while flood.status is None:
-        most = max(most, census(host)["flows"] - idle["flows"], census(host)["ahs"] - idle["ahs"])
+        most |= Counter(census(host)) - Counter(idle)
     flood.wait()
     peer.run("ip rule delete priority 5")
-    # A newcomer and the one that it displaces overlap.
-    assert MOST_HALF_OPEN // 2 < most <= MOST_HALF_OPEN + 1
+    # A newcomer and the one that it displaces overlap. A handle lasts until its sends have left.
+    assert most["flows"] <= MOST_HALF_OPEN + 1 and most["ahs"] <= MOST_HALF_OPEN + SEND_SLOTS
+    assert max(most["flows"], most["ahs"]) > MOST_HALF_OPEN // 2
 
     ends = connect_to(Puppet(peer), server, host.addr, port)
     exchange(*ends)
@@ -99,7 +102,7 @@ def test_wireshark_finds_no_bad_crc(rig):
         assert f"OpCode: {name} (" in text
 
 
-@iwarp(peer="none", host={"second": "e810-iwarp"})
+@pytest.mark.rig(only="i40e", peer="none", host={"second": "e810-iwarp"})
 def test_two_adapters_in_one_guest(rig):
     host = rig.host
     near, far = Puppet(host), Puppet(host, device=host.env["HCA_PEER_DEV"])

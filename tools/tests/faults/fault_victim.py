@@ -134,6 +134,8 @@ class Victim:
         if not error:
             self.recover()
             self.assert_no_leaks()
+            kind = self.do("read", f"/sys/class/infiniband/{self.host.dev}/node_type")
+            assert ("RNIC" in kind) == ("iwarp" in self.rig.adapter.features)
 
     # Workloads
 
@@ -258,6 +260,7 @@ class Victim:
     def note_restart(self, violations=None):
         """The PCI function has been bound anew, and with it the network interface, if any."""
         self.excuse_the_parents_locking()
+        self.host.configure_parents()
         if self.profile.late_probe_fails:
             assert self._await_late_probe(len(self.log())).ok
         self.host.restore_network()

@@ -126,8 +126,7 @@ static void describe(struct hfi2_dev *dev)
 
 	rdi->ibdev.dev.parent = hfi2_device(dev);
 	rdi->ibdev.phys_port_cnt = dev->num_ports;
-	/* The other CPUs have the receive queues' interrupts to serve. */
-	rdi->ibdev.num_comp_vectors = max(num_online_cpus() / 2, 1U);
+	rdi->ibdev.num_comp_vectors = num_online_cpus();
 	ib_set_device_ops(&rdi->ibdev, &device_ops);
 
 	rdi->dparms = parameters;

@@ -226,7 +226,11 @@ def test_a_reset_of_the_parent_ends_sessions_and_rdma_returns(rig, how):
     else:
         with one_reset(host):
             host.model.command("event", type="core-reset")
-    own.puppet.next_cm(Cm.DEVICE_REMOVAL)
+    # An iWARP connection may be ended first.
+    event = own.puppet.next_cm()
+    if "iwarp" in rig.adapter.features and event.kind == Cm.DISCONNECTED:
+        event = own.puppet.next_cm()
+    assert event.kind == Cm.DEVICE_REMOVAL
     assert pinned_pages(host) == pinned
     exchange(*pair(rig))
 

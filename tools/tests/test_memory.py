@@ -67,6 +67,8 @@ def test_key_dies_with_its_region(rig):
 @pytest.mark.parametrize("length, iova", [(0, 0), (1 << 46, 0), (4 * PAGE, 2**64 - PAGE)],
                          ids=["empty", "oversized", "wrapping"])
 def test_bad_range_is_refused_at_once(rig, length, iova):
+    if iova and "own-verbs" not in rig.adapter.features:
+        pytest.skip("rdmavt registers the regions, and does not check their addresses")
     process = Puppet(rig.host)
     addr = process.map(4 * PAGE)
     before = commands(rig.host)

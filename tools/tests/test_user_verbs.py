@@ -7,7 +7,7 @@ import struct
 import pytest
 from puppet import (FLUSHED, GLANCE_MS, PAGE, PATIENCE_MS, READ_WRITE, SUCCESS, Access, Async,
                     Flag, Op, Puppet, State, connect, exchange, pair)
-from watching import becomes, census
+from watching import becomes, census, rdma
 
 CONNECTED = pytest.mark.rig(peer="ours", needs="cm")
 NOBODY = 65534
@@ -125,6 +125,10 @@ def test_unprivileged_processes_on_one_host(rig):
 @CONNECTED
 def test_killed_process_leaves_nothing(rig):
     def held():
+        if "own-verbs" not in rig.adapter.features:
+            # The device knows nothing of these, so the kernel is asked.
+            totals, = rdma(rig.host, "resource show")
+            return {kind: totals[kind] for kind in ("qp", "cq", "mr")}
         return {kind: census(rig.host)[kind] for kind in ("qps", "cqs", "mrs")}
 
     before = held()

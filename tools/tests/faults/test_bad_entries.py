@@ -10,6 +10,7 @@ import random
 
 import pytest
 from fault_victim import SEED, Load, Victim, on_each_kernel, sample
+from watching import eventually
 
 
 def damages(bits, topic):
@@ -148,6 +149,9 @@ def test_event_floods_while_queues_come_and_go(rig):
             if case["field"] in victim.profile.phase_fields:
                 victim.model.command("corrupt", nth=50, **case)
         assert flood(victim, 4)
+        # An error of a queue that the driver itself needs leads to a reset, and a new device.
+        victim.is_out_of_service()
+        eventually(victim.is_bound, what="the driver is not bound again")
         victim.run("unbind")
         load.kernel_end()
         load.user_end()

@@ -53,12 +53,23 @@ DROP_IN = {
                    "RoCE has no LIDs."),
         Difference(r"devinfo max_mw: \d+ -> 0", "There are no memory windows.", series=_BEFORE_7),
         Difference(r"devinfo (completion timestamp_mask|xrc_odp_caps).*(1ffff|not supported).*",
-                   "The chip has no time stamps in completions.", series=_BEFORE_7),
+                   "The chip has no time stamps in completions.", series=_BEFORE_7,
+                   devices=_E810),
         Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0",
                    "Interrupts have their later names.", series="6.1"),
         Difference(r"(mode|file) \S+/hw_counters/(iw|tcp)\w+: \S+ -> None"
                    r"|(mode|file) \S+/hw_counters/(In|Out|Rdma|Retrans)\w+: None -> \S+",
                    "Counters have their later names.", series=_BEFORE_7),
+    ),
+    # hfi1's other counters and its congestion control are missing too, and are not excused.
+    "hfi2": (
+        Difference(r"aliases: .* -> pci:v0000434Ed00000001\S+|driver: hfi1 -> hfi2",
+                   "It takes a WFR only when asked to."),
+        Difference(r"(mode|file) \S+/n(free)?ctxts: \S+ -> None",
+                   "There is no character device for PSM2 and OPX."),
+        Difference(r"file \S+/counters/port_(rcv|xmit)_(data|packets): \d+ -> \d+",
+                   "The subnet manager's traffic differs from run to run."),
+        Difference(r"regions: 2 -> 1", "The driver claims the one BAR that it maps."),
     ),
 }
 
@@ -84,7 +95,7 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
                    series=_BEFORE_7),
         Difference(r"command QUERY_FEATURES bytes=272", "It asks as 7.3 does.", series=_BEFORE_7,
                    devices=_E810),
-        Difference(r"command (CREATE|DESTROY)_CQ .* slots=(516|1284|2050)\b.*",
+        Difference(r"command (CREATE|DESTROY)_CQ .* slots=(258|516|1284|2050)\b.*",
                    "A kernel CQ has the spare slots that 7.3 gives it.", series=_BEFORE_7),
     ),
 }

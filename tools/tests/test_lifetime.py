@@ -12,8 +12,8 @@ def devices(host):
 
 def test_modprobe_pulls_in_the_common_module(rig):
     """The device's modalias is all that udev knows."""
-    if "omni-path" in rig.adapter.features:
-        pytest.skip("hfi2 needs nothing of the common module")
+    if "own-link" in rig.adapter.features:
+        pytest.skip("a WFR's alias loads hfi1, until an operator hands the card over")
     alias = rig.host.run(f"sed -n s/^MODALIAS=//p {adapter_path(rig.host)}/uevent").stdout.strip()
     rig.host.unload_driver()
     rig.host.run("[ ! -e /sys/module/hca_common ]")

@@ -55,8 +55,11 @@ DROP_IN = {
         Difference(r"devinfo (completion timestamp_mask|xrc_odp_caps).*(1ffff|not supported).*",
                    "The chip has no time stamps in completions.", series=_BEFORE_7,
                    devices=_E810),
-        Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0",
+        Difference(r"interrupts: irdma -> irdma-\S+-AEQ irdma-\S+-CEQ-0( \S+-CEQ-1)?",
                    "Interrupts have their later names.", series="6.1"),
+        Difference(r"(mode|file) \S+/hw_counters/(RxECNMrkd|cnp\w+): \S+ -> None",
+                   "The chip does not count these, and later drivers leave them out.",
+                   series="6.1", devices="x722"),
         Difference(r"(mode|file) \S+/hw_counters/(iw|tcp)\w+: \S+ -> None"
                    r"|(mode|file) \S+/hw_counters/(In|Out|Rdma|Retrans)\w+: None -> \S+",
                    "Counters have their later names.", series=_BEFORE_7),

@@ -83,6 +83,16 @@ static bool end_resolve(struct end *end, struct sockaddr *addr)
 	       expect(!rdma_resolve_route(end->id, RESOLVE_MS) && got_cm_event(end));
 }
 
+static int accept_request(struct end *end, struct rdma_conn_param *param)
+{
+	int err;
+
+	rdma_lock_handler(end->id);
+	err = rdma_accept(end->id, param);
+	rdma_unlock_handler(end->id);
+	return err;
+}
+
 void pair_open(struct pair *pair, struct sockaddr *addr, unsigned int wants)
 {
 	struct rdma_conn_param param = {
@@ -106,7 +116,7 @@ void pair_open(struct pair *pair, struct sockaddr *addr, unsigned int wants)
 	if (end_open(a, pair->sges, wants) &&
 	    expect(!rdma_connect(a->id, &param) && got_cm_event(b)) &&
 	    end_open(b, pair->sges, wants))
-		expect(!rdma_accept(b->id, &param) && got_cm_event(a) && got_cm_event(b));
+		expect(!accept_request(b, &param) && got_cm_event(a) && got_cm_event(b));
 }
 
 static void end_close(struct end *end)

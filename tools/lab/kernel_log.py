@@ -15,8 +15,12 @@ _SPLAT = re.compile(
     r"|DMA-API: (?!preallocated|debugging enabled|dma_debug_entry pool)|DMAR: \[DMA "
     r"|list_(add|del) corruption|refcount_t: |ODEBUG: (?!selftest)|irq \d+: nobody cared)")
 
-# Linux 7.3 objects to the format of hfi1's own trace events whenever that module loads.
-_ABOUT_HFI1 = re.compile(r"Event hfi1_\w+ has double dereference")
+# Warnings that the kernel's own modules always cause, each with the line before it
+_INEVITABLE = re.compile(
+    # Linux 7.3 objects to the format of hfi1's trace events.
+    r"Event hfi1_\w+ has double dereference.*\n.* test_double_dereference"
+    # Linux 6.1's rdmavt copies a request to the first member of a union.
+    r'|field-spanning write .* "&wqe->wr" at .*/rdmavt/qp\.c.*\n.* rvt_post_send')
 
 # A record of /dev/kmsg. Lines that start with a space are its metadata.
 _RECORD = re.compile(r"^\d+,\d+,(\d+),[^;]*;(.*)$", re.MULTILINE)
@@ -32,5 +36,4 @@ def parse_records(data: bytes) -> list[str]:
 def find_splats(lines: Iterable[str]) -> list[str]:
     """The lines with which the kernel starts to report a bug, without their time stamps."""
     return [line[match.start("text"):] for before, line in itertools.pairwise(["", *lines])
-            if (match := _SPLAT.match(line))
-            and not ("test_double_dereference" in line and _ABOUT_HFI1.search(before))]
+            if (match := _SPLAT.match(line)) and not _INEVITABLE.search(f"{before}\n{line}")]

@@ -50,3 +50,15 @@ def test_the_peer_speaks_in_whole_marked_lines():
     assert written.endswith(b"two\npeer: three\n")
     output(b"x" * (CHUNK + 1))
     assert written.endswith(b"x\n")
+
+
+@pytest.mark.parametrize("before, warning", [
+    ("Event hfi1_txq_poll has double dereference in TP_printk: REC->sde",
+     "WARNING: kernel/trace/trace_events.c:420 at test_double_dereference.cold+0x3c/0x4b"),
+    ('memcpy: detected field-spanning write (size 80) of single field "&wqe->wr" at '
+     "drivers/infiniband/sw/rdmavt/qp.c:2041 (size 40)",
+     "WARNING: CPU: 0 PID: 93 at drivers/infiniband/sw/rdmavt/qp.c:2041 rvt_post_send+0x7e6")])
+def test_a_warning_is_passed_over_only_after_its_own_line(before, warning):
+    assert kernel_log.find_splats([before, warning]) == []
+    other = before.replace("hfi1", "hfi2").replace("wqe->wr", "wqe->sge")
+    assert kernel_log.find_splats([other, warning]) == [warning]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """One guest with its RDMA device."""
 
+import itertools
 import shlex
 import signal
 import time
@@ -228,6 +229,8 @@ class Host:
             manager._setup("swept")
             for host in self.subnet:
                 host._setup("ipoib")
+            for host, other in itertools.permutations(self.subnet, 2):
+                host._setup("neighbour", other._setup("link_address"))
         except LabError as error:
             log = manager.run(["cat", fabric.LOG], check=False).stdout
             manager.layout.log("opa-fm.log").write_text(log)

@@ -96,7 +96,7 @@ PROFILES = {
         parents_fields=(("ceqe", "cqn"), ("ceqe", "owner"), ("aeqe", "owner")),
         unlimited=("inline-bytes",)),
     "irdma": Profile(
-        kept_if_refused={"DESTROY_AH": "ahs", "SET_FLOW": "flows"},
+        kept_if_refused={"DESTROY_AH": "ahs", "SET_FLOW": "flows", "SET_PORT": "ports"},
         entry_readers={"cqe": "kernel", "cqe_extra": "kernel", "ceqe": "kernel",
                        "command_eqe": "verbs", "reply": "probe", "aeqe": "events"},
         phase_fields=("owner",),

@@ -4,13 +4,11 @@
  * queue of each kind. The model must stay sound, and write only where the IOMMU lets it.
  */
 #include <assert.h>
-#include <linux/pci_regs.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/net.h"
 #include "core/pci.h"
 #include "fuzz.h"
+#include "guest.h"
 #include "hfi2/wfr.h"
 
 #define PAGE				4096
@@ -124,17 +122,7 @@ static void take(const struct step *step)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	int fd = memfd_create("guest", 0);
-
-	if (ftruncate(fd, AT(PAGES)) ||
-	    dma_map(AT(DATA), AT(READ_ONLY - DATA), true, fd, AT(DATA)) ||
-	    dma_map(AT(READ_ONLY), AT(1), false, fd, AT(READ_ONLY)))
-		fatal("cannot make guest memory");
-	ram = mmap(NULL, AT(PAGES), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	report_open(NULL);
-	pci_init();
-	pci_config_write(PCI_COMMAND, &(u8){ PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER }, 1);
-	net_open(&(struct net_paths){});
+	ram = guest_start(AT(DATA), AT(READ_ONLY), AT(READ_ONLY + 1), AT(PAGES));
 	model.start((u8[MAC_LEN]) {});
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <linux/bitfield.h>
 #include <linux/interrupt.h>
 #include <linux/iopoll.h>
+#include <linux/irq_poll.h>
 #include <linux/sizes.h>
 
 #include "hfi2.h"
@@ -268,6 +269,7 @@ struct hfi2_rcv_buffer {
 struct hfi2_rcv {
 	spinlock_t lock;	/* outside every lock of a QP; guards up to @rx */
 	bool running;		/* changes under chip_lock too */
+	bool polling;		/* @poll serves the ring, and interrupts are ignored */
 	u8 seq;
 	u8 timeout;
 	u8 misses;		/* looks in a row that found less than the chip claims */
@@ -288,6 +290,7 @@ struct hfi2_rcv {
 	u64 source_bit;
 	u8 longest_timeout;
 
+	struct irq_poll poll;
 	struct hfi2_unit unit;
 	u32 first_entry;
 	u32 watched;		/* @batches, when the watchdog last looked */
@@ -451,7 +454,6 @@ void hfi2_rcv_start(struct hfi2_rcv *rcv);
 void hfi2_rcv_stop(struct hfi2_rcv *rcv);
 void hfi2_rcv_watch(struct hfi2_rcv *rcv);
 irqreturn_t hfi2_rcv_interrupt(int irq, void *data);
-irqreturn_t hfi2_rcv_thread(int irq, void *data);
 
 /* irq.c */
 int hfi2_irqs_create(struct hfi2_dev *dev);
@@ -459,6 +461,7 @@ void hfi2_irqs_destroy(struct hfi2_dev *dev);
 void hfi2_irqs_free(struct hfi2_dev *dev);
 int hfi2_irqs_attach_queues(struct hfi2_dev *dev);
 void hfi2_irqs_detach_queues(struct hfi2_dev *dev);
+void hfi2_irqs_watch(struct hfi2_dev *dev);
 
 /* errors.c. hfi2_chip_error() returns whether the source was its own. */
 void hfi2_errors_enable(struct hfi2_dev *dev);

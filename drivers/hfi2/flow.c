@@ -189,6 +189,7 @@ static void watch(struct work_struct *work)
 	if (!can_flow(dev))
 		return;
 
+	hfi2_irqs_watch(dev);
 	hfi2_each_port(queues, dev) {
 		hfi2_each_rcv(rcv, queues)
 			hfi2_rcv_watch(rcv);
@@ -379,7 +380,8 @@ void hfi2_flow_start(struct hfi2_dev *dev)
 	change_send_ctrl(dev, 0, HFI2_SEND_ENABLE);
 	for (u32 i = 0; i < dev->num_ports; i++) {
 		apply_mtus(&dev->ports[i]);
-		apply_lid(&dev->ports[i]);
+		if (dev->ports[i].lid)
+			apply_lid(&dev->ports[i]);
 		settle(dev, &dev->queues[i]);
 	}
 	queue_delayed_work(system_long_wq, &dev->watchdog, HZ);

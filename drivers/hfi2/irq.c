@@ -13,6 +13,7 @@ struct hfi2_irqs {
 	spinlock_t lock;		/* guards changes to the two masks, and the chip's */
 	u64 enabled[MAX_WORDS];
 	u64 general[MAX_WORDS];		/* those of them that go to the first vector */
+	u64 unserved[MAX_WORDS];	/* those set at the watchdog's last look, and since */
 	unsigned int used;
 	void *owners[MAX_VECTORS];
 };
@@ -99,8 +100,11 @@ static irqreturn_t general_interrupt(int irq, void *data)
 		}
 
 		pending &= status;
-		if (pending)
-			hfi2_write(dev, HFI2_INT_CLEAR(word), pending);
+		if (!pending)
+			continue;
+
+		WRITE_ONCE(dev->irqs->unserved[word], 0);
+		hfi2_write(dev, HFI2_INT_CLEAR(word), pending);
 		for (; pending; pending &= pending - 1)
 			dispatch(dev, word * 64 + __ffs64(pending));
 	}
@@ -109,13 +113,31 @@ static irqreturn_t general_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
-static int take_vector(struct hfi2_dev *dev, irq_handler_t handler, irq_handler_t thread,
-		       void *owner, const char *kind, u32 index)
+/* Once a second. After a lost message a source stays set, and would never send another. */
+void hfi2_irqs_watch(struct hfi2_dev *dev)
+{
+	struct hfi2_irqs *irqs = dev->irqs;
+
+	for (u32 word = 0; word < source_words(dev); word++) {
+		u64 pending = READ_ONCE(irqs->general[word]), lost;
+
+		if (pending)
+			pending &= hfi2_read(dev, HFI2_INT_STATUS(word));
+		lost = xchg(&irqs->unserved[word], pending) & pending;
+		if (lost) {
+			hfi2_write(dev, HFI2_INT_CLEAR(word), lost);
+			hfi2_write(dev, HFI2_INT_FORCE(word), lost);
+		}
+	}
+}
+
+static int take_vector(struct hfi2_dev *dev, irq_handler_t handler, void *owner,
+		       const char *kind, u32 index)
 {
 	struct hfi2_irqs *irqs = dev->irqs;
 	int err;
 
-	err = pci_request_irq(dev->pdev, irqs->used, handler, thread, owner, "hfi2_%d-%s%u",
+	err = pci_request_irq(dev->pdev, irqs->used, handler, NULL, owner, "hfi2_%d-%s%u",
 			      dev->unit, kind, index);
 	if (err)
 		return dev_err_probe(hfi2_device(dev), err, "cannot take vector %u\n", irqs->used);
@@ -165,15 +187,14 @@ static int attach_port(struct hfi2_dev *dev, struct hfi2_queues *queues)
 	int err;
 
 	hfi2_each_rcv(rcv, queues) {
-		err = take_vector(dev, hfi2_rcv_interrupt, hfi2_rcv_thread, rcv, "recv",
-				  rcv->unit.index);
+		err = take_vector(dev, hfi2_rcv_interrupt, rcv, "recv", rcv->unit.index);
 		if (err)
 			return err;
 		route(dev, dev->info->irq_recv + rcv->unit.index);
 	}
 
 	hfi2_each_sdma(sdma, queues) {
-		err = take_vector(dev, hfi2_sdma_interrupt, NULL, sdma, "sdma", sdma->unit.index);
+		err = take_vector(dev, hfi2_sdma_interrupt, sdma, "sdma", sdma->unit.index);
 		if (err)
 			return err;
 		route(dev, dev->info->irq_sdma_done + sdma->unit.index);
@@ -256,7 +277,7 @@ int hfi2_irqs_create(struct hfi2_dev *dev)
 	}
 	spin_lock_init(&dev->irqs->lock);
 
-	err = take_vector(dev, general_interrupt, NULL, dev, "general", 0);
+	err = take_vector(dev, general_interrupt, dev, "general", 0);
 	if (err)
 		hfi2_irqs_destroy(dev);
 	return err;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Receive contexts. Headers arrive in a ring, and payloads one after another in large
- * buffers. The hard interrupt handles one batch, and a thread whatever is left.
+ * buffers. The hard interrupt handles one batch, and leaves the rest to polling, which
+ * the kernel moves to ksoftirqd under a flood.
  */
 
 #include "chip.h"
@@ -10,7 +11,7 @@
 /* An interrupt comes after so many packets, or a time after the first. */
 #define MODERATION_PACKETS	16
 #define MODERATION_NS		840
-/* The chip's tail can be ahead of its write to memory, but not for this many interrupts. */
+/* The chip's tail can be ahead of its write to memory, but not for this many looks. */
 #define MAX_MISSES		32
 /* No packet of verbs depends on it, but it must leave room in an entry. */
 #define KDETH_DWORDS		9
@@ -143,11 +144,12 @@ static void force_interrupt(const struct hfi2_rcv *rcv)
 	writeq(rcv->source_bit, rcv->clear_reg + (HFI2_INT_FORCE(0) - HFI2_INT_CLEAR(0)));
 }
 
-static noinline void go_again(struct hfi2_rcv *rcv, u64 tail)
+/* Returns whether to look again. */
+static noinline bool is_behind(struct hfi2_rcv *rcv, u64 tail)
 {
 	if (tail >= rcv->header_bytes / 4) {
 		hfi2_fail(rcv->unit.dev, "a receive context's tail is outside its ring");
-		return;
+		return false;
 	}
 
 	/* WFR's first context is known to write entries without valid flags. */
@@ -157,20 +159,20 @@ static noinline void go_again(struct hfi2_rcv *rcv, u64 tail)
 		advance(rcv);
 		release(rcv);
 	}
-	force_interrupt(rcv);
+	return true;
 }
 
-/* A packet that came before the source was cleared brings no interrupt of its own. */
-static void rearm(struct hfi2_rcv *rcv)
+/* Returns whether a packet came before the source was cleared, and so brings no interrupt. */
+static bool rearm(struct hfi2_rcv *rcv)
 {
 	u64 tail;
 
 	writeq(rcv->source_bit, rcv->clear_reg);
 	tail = readq(rcv->tail_reg);
-	if (tail != rcv->head / 4)
-		go_again(rcv, tail);
+	return tail != rcv->head / 4 && is_behind(rcv, tail);
 }
 
+/* Returns whether more is to do. */
 static bool serve_batch(struct hfi2_rcv *rcv)
 {
 	u32 count = 0;
@@ -193,44 +195,34 @@ static bool serve_batch(struct hfi2_rcv *rcv)
 		moderate(rcv, count);
 	}
 	release(rcv);
-	if (count == BATCH)
-		return true;
-
-	rearm(rcv);
-	return false;
-}
-
-/* Returns whether more is to do. Interrupts must be off. */
-static bool serve(struct hfi2_rcv *rcv)
-{
-	bool more;
-
-	spin_lock(&rcv->lock);
-	more = likely(rcv->running) && serve_batch(rcv);
-	spin_unlock(&rcv->lock);
-	return more;
+	return count == BATCH || rearm(rcv);
 }
 
 irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
 {
-	return serve(data) ? IRQ_WAKE_THREAD : IRQ_HANDLED;
+	struct hfi2_rcv *rcv = data;
+	unsigned long flags;
+
+	spin_lock_irqsave(&rcv->lock, flags);
+	if (likely(rcv->running && !rcv->polling) && serve_batch(rcv)) {
+		rcv->polling = true;
+		irq_poll_sched(&rcv->poll);
+	}
+	spin_unlock_irqrestore(&rcv->lock, flags);
+	return IRQ_HANDLED;
 }
 
-irqreturn_t hfi2_rcv_thread(int irq, void *data)
+static int poll_ring(struct irq_poll *poll, int weight)
 {
-	bool more;
+	struct hfi2_rcv *rcv = container_of(poll, struct hfi2_rcv, poll);
 
-	do {
-		/* Enabling bottom halves again runs the completions that the batch has raised. */
-		local_bh_disable();
-		local_irq_disable();
-		more = serve(data);
-		local_irq_enable();
-		local_bh_enable();
-		cond_resched();
-	} while (more);
+	guard(spinlock_irqsave)(&rcv->lock);
+	if (rcv->running && serve_batch(rcv))
+		return weight;
 
-	return IRQ_HANDLED;
+	irq_poll_complete(poll);
+	rcv->polling = false;
+	return 0;
 }
 
 /* Once a second. After a lost interrupt the source stays set, and would never send another. */
@@ -323,7 +315,8 @@ void hfi2_rcv_start(struct hfi2_rcv *rcv)
 	/* Moderation can be set only now. */
 	hfi2_unit_write(unit, HFI2_REG_RC_TIMEOUT, rcv->timeout);
 	release(rcv);
-	rearm(rcv);
+	if (rearm(rcv))
+		force_interrupt(rcv);
 	spin_unlock_irq(&rcv->lock);
 }
 
@@ -407,6 +400,7 @@ int hfi2_rcv_create(struct hfi2_rcv *rcv, struct hfi2_port *port, u32 headers, u
 	rcv->first_entry = supply->entry;
 	supply->entry += buffers;
 	rcv->header_bytes = headers * HFI2_RCV_ENTRY_BYTES;
+	irq_poll_init(&rcv->poll, BATCH, poll_ring);
 	err = allocate(rcv, buffers);
 	if (err) {
 		hfi2_rcv_destroy(rcv);
@@ -433,6 +427,7 @@ void hfi2_rcv_destroy(struct hfi2_rcv *rcv)
 {
 	struct device *device = hfi2_device(rcv->unit.dev);
 
+	irq_poll_disable(&rcv->poll);
 	for (u32 i = 0; i < rcv->num_buffers; i++)
 		dma_free_coherent(device, HFI2_RCV_BUFFER_BYTES, rcv->buffers[i].cpu,
 				  rcv->buffers[i].dma);

@@ -37,7 +37,6 @@ struct fake_packet {
 
 struct fake_vector {
 	irq_handler_t handler;
-	irq_handler_t thread;
 	void *data;
 };
 

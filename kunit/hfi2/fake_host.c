@@ -81,7 +81,7 @@ int hfi2_fake_request_irq(struct pci_dev *pdev, unsigned int vector, irq_handler
 	if (vector >= FAKE_VECTORS || fake.vectors[vector].handler)
 		return -EINVAL;
 
-	fake.vectors[vector] = (struct fake_vector) { handler, thread, data };
+	fake.vectors[vector] = (struct fake_vector) { handler, data };
 	return 0;
 }
 
@@ -112,20 +112,21 @@ static struct fake_vector *next_vector(void)
 	return NULL;
 }
 
-/* Runs handlers, and their threads, until no source is left. */
+/* Runs handlers, and the polling that they start, until no source is left. */
 void hfi2_fake_take_interrupts(void)
 {
 	struct fake_vector *vector;
 
 	for (u32 taken = 0; (vector = next_vector()); taken++) {
-		irqreturn_t result;
-
 		KUNIT_ASSERT_LT_MSG(fake.test, taken, 1000, "the interrupts do not end");
+		local_bh_disable();
 		local_irq_disable();
-		result = vector->handler(0, vector->data);
+		vector->handler(0, vector->data);
 		local_irq_enable();
-		if (result == IRQ_WAKE_THREAD)
-			vector->thread(0, vector->data);
+		local_bh_enable();
+		/* ksoftirqd may have taken over. */
+		while (local_softirq_pending())
+			usleep_range(100, 200);
 	}
 }
 

@@ -118,6 +118,17 @@ static void makes_up_for_a_lost_interrupt(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake.received, 1);
 }
 
+static void makes_up_for_a_lost_error_interrupt(struct kunit *test)
+{
+	u32 word = HFI2_IRQ_CORE_ERR / 64;
+
+	hfi2_fake_raise(HFI2_IRQ_CORE_ERR);
+	hfi2_fake_set(HFI2_INT_FORCE(word), 0);
+	hfi2_irqs_watch(fake.dev);
+	hfi2_irqs_watch(fake.dev);
+	KUNIT_EXPECT_EQ(test, hfi2_fake_get(HFI2_INT_FORCE(word)), BIT_ULL(HFI2_IRQ_CORE_ERR % 64));
+}
+
 static void starts_afresh_after_a_freeze(struct kunit *test)
 {
 	arrive(BARE);
@@ -145,6 +156,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(drops_bad_entries, chip_gen_params),
 	KUNIT_CASE_PARAM(skips_an_entry_out_of_sequence, chip_gen_params),
 	KUNIT_CASE_PARAM(makes_up_for_a_lost_interrupt, chip_gen_params),
+	KUNIT_CASE_PARAM(makes_up_for_a_lost_error_interrupt, chip_gen_params),
 	KUNIT_CASE_PARAM(starts_afresh_after_a_freeze, chip_gen_params),
 	{}
 };

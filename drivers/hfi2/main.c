@@ -180,10 +180,20 @@ static void hfi2_remove(struct pci_dev *pdev)
 	hfi2_devlink_free(func);
 }
 
-/* Users may never let go at this point, so the chip only falls silent. */
+/* Users may never let go at this point, so the chip only falls silent and leaves the fabric. */
 static void hfi2_shutdown(struct pci_dev *pdev)
 {
-	hfi2_hold(pci_get_drvdata(pdev), HFI2_HOLD_FOR_GOOD, NULL);
+	struct hfi2_function *func = pci_get_drvdata(pdev);
+
+	hfi2_hold(func, HFI2_HOLD_FOR_GOOD, NULL);
+	/* Whoever has the lock is ending the link, or is about to find the hold. */
+	if (mutex_trylock(&func->lock)) {
+		if (func->dev) {
+			hfi2_mgmt_stop(func->dev);
+			hfi2_mgmt_unload(func->dev);
+		}
+		mutex_unlock(&func->lock);
+	}
 	pci_clear_master(pdev);
 }
 

@@ -94,7 +94,9 @@ int hfi2_steer(struct hfi2_port *port)
 
 	write_port(control, HFI2_REG_RECV_KDETH, 0, prefix);
 	write_port(control, HFI2_REG_SEND_KDETH, 0, prefix);
-	write_port(control, HFI2_REG_RECV_MULTICAST, 0, control->index);
+	/* WFR's is context 0, which the reset has chosen already. */
+	if (control->index)
+		write_port(control, HFI2_REG_RECV_MULTICAST, 0, control->index);
 	/* JKR has the same fields. */
 	write_port(control, HFI2_REG_RECV_BYPASS, 0,
 		   FIELD_PREP(WFR_RECV_BYPASS_CTXT, control->index) |

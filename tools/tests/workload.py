@@ -41,7 +41,16 @@ def from_the_kernel(rig, features):
             assert verdict(rig, case) == "ok"
 
 
+def bounce_link(host):
+    host.set_link(False)
+    host.run("while grep -q ACTIVE /sys/class/infiniband/*/ports/1/state; do sleep 0.2; done")
+    host.set_link(True)
+    host.wait_for_port()
+
+
 def run(rig, without=frozenset()):
+    if "own-link" in rig.adapter.features:
+        bounce_link(rig.host)
     from_user_space(rig, rig.adapter.features - without)
     from_the_kernel(rig, rig.adapter.features - without)
     rig.host.run("""set -e

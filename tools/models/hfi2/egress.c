@@ -128,6 +128,16 @@ static enum egress stall(const char *reason)
 	return EGRESS_WAIT;
 }
 
+static void trace_request(const char *name, u64 pbc, const struct packet *packet)
+{
+	json_object *record = trace_begin("request", name);
+
+	trace_field(record, "vl", packet->vl);
+	trace_field(record, "control", field_get(GENMASK_ULL(31, 16), pbc));
+	trace_field(record, "paced", packet->paced);
+	trace_end(record);
+}
+
 enum egress egress_offer(const u8 *bytes, size_t len, enum role checks, unsigned int sender)
 {
 	u64 pbc = load_le(bytes, HFI2_PBC_BYTES), ctrl;
@@ -144,6 +154,8 @@ enum egress egress_offer(const u8 *bytes, size_t len, enum role checks, unsigned
 	}
 	if (!chip->decode_pbc(pbc, &packet))
 		return EGRESS_REFUSED;
+	if (trace_data_path)
+		trace_request(checks == ROLE_SC_CHECKS ? "PIO" : "SDMA", pbc, &packet);
 	port = &ports[packet.port];
 	ctrl = has_reg(ROLE_SEND_CTRL) ? *reg_of(ROLE_SEND_CTRL, packet.port, 0) : HFI2_SEND_ENABLE;
 

@@ -62,6 +62,7 @@ enum role {
 #define REG_LASTING			BIT(5)	/* survives a reset */
 #define REG_ERR_ENABLE			BIT(6)	/* for ERROR_ROWS() */
 #define REG_ERR_CLEAR			BIT(7)
+#define REG_DOORBELL			BIT(8)	/* a write is traced as one */
 
 /* An access to a register. When a write hook runs, @value is in *@slot already. */
 struct access {

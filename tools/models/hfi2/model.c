@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "drivers/hfi2/hw_jkr.h"
 #include "drivers/hfi2/hw_wfr.h"
 #include "hfi2.h"
 
@@ -38,6 +39,15 @@ static const struct model_field fields[] = {
 	{ "rhf", "eager_offset", 0, 8, false, HFI2_RHF_EAGER_OFFSET },
 	{ "rhf", "header_offset", 0, 8, false, HFI2_RHF_HEADER_OFFSET },
 	{ "rhf", "high_bits", 0, 8, false, WFR_RHF_ERRORS },
+	{ "rhf", "sequence", 0, 8, false, WFR_RHF_SEQ },
+	{ "message", "length", 0, 8, false, CPORT_HDR_LENGTH },
+	{ "message", "request", 0, 8, false, CPORT_HDR_REQUEST },
+	{ "message", "no_reply", 0, 8, false, CPORT_HDR_NO_REPLY },
+	{ "message", "sequence", 0, 8, false, CPORT_HDR_SEQ },
+	{ "message", "status", 0, 8, false, CPORT_HDR_STATUS },
+	{ "message", "id", 0, 8, false, CPORT_HDR_ID },
+	{ "message", "port", 0, 8, false, CPORT_HDR_PORT },
+	{ "message", "opcode", 0, 8, false, CPORT_HDR_OPCODE },
 	{ "credit", "count", 0, 8, false, HFI2_CREDIT_COUNT },
 	{ "sdma-head", "index", 0, 8, false, HFI2_SDMA_RING_ENTRIES },
 	{}

@@ -6,6 +6,8 @@
 #define STATUS_ROW_OF_ENABLE		1
 #define STATUS_ROW_OF_CLEAR		2
 
+#define DOORBELL			(REG_DATA_PATH | REG_DOORBELL)
+
 struct row {
 	const struct reg *reg;
 	u32 count, stride, outer, span;
@@ -16,20 +18,23 @@ static const struct {
 	void (*write)(const struct access *access);
 	u64 (*read)(const struct access *access);
 	unsigned int flags;
+	u64 place;	/* the bits that only name a queue, a vector, or a place in memory */
 } roles[ROLES] = {
 	[ROLE_CORE_CTRL] = { freeze_write_ctrl, .flags = REG_PULSE },
 	[ROLE_CORE_STATUS] = { .flags = REG_READ_ONLY },
 	[ROLE_INT_STATUS] = { .flags = REG_READ_ONLY | REG_DATA_PATH },
-	[ROLE_INT_ENABLE] = { irq_write_enable },
-	[ROLE_INT_CLEAR] = { irq_write_clear, .flags = REG_PULSE | REG_DATA_PATH },
-	[ROLE_INT_FORCE] = { irq_write_force, .flags = REG_PULSE | REG_DATA_PATH },
+	[ROLE_INT_ENABLE] = { irq_write_enable, .place = UINT64_MAX },
+	[ROLE_INT_CLEAR] = { irq_write_clear, NULL, REG_PULSE | REG_DATA_PATH, UINT64_MAX },
+	[ROLE_INT_FORCE] = { irq_write_force, NULL, REG_PULSE | REG_DATA_PATH, UINT64_MAX },
+	[ROLE_INT_MAP] = { .place = UINT64_MAX },
+	[ROLE_QP_MAP] = { .place = UINT64_MAX },
 	[ROLE_SEND_CTRL] = { egress_write_ctrl },
 	[ROLE_EGRESS_ERR_INFO] = { .flags = REG_WRITE_CLEARS },
 	[ROLE_VL_CREDITS] = { egress_write_credits },
 	[ROLE_RECV_CTRL] = { ingress_write_ctrl },
 	[ROLE_RECV_STATUS] = { .flags = REG_READ_ONLY },
-	[ROLE_PIO_INIT] = { pio_write_init, .flags = REG_PULSE },
-	[ROLE_SC_CTRL] = { pio_write_ctrl },
+	[ROLE_PIO_INIT] = { pio_write_init, NULL, REG_PULSE, HFI2_PIO_INIT_CTXT },
+	[ROLE_SC_CTRL] = { pio_write_ctrl, .place = GENMASK_ULL(47, 32) },
 	[ROLE_SC_STATUS] = { .flags = REG_READ_ONLY },
 	[ROLE_SC_CREDIT_CTRL] = { .flags = REG_DATA_PATH },
 	[ROLE_SC_CREDIT_STATUS] = { NULL, pio_read_credits, REG_READ_ONLY | REG_DATA_PATH },
@@ -40,7 +45,7 @@ static const struct {
 	[ROLE_SDMA_STATUS] = { .flags = REG_READ_ONLY },
 	[ROLE_SDMA_RING_ADDRESS] = { .flags = REG_ADDRESS },
 	[ROLE_SDMA_RING] = { sdma_write_ring },
-	[ROLE_SDMA_TAIL] = { sdma_write_tail, .flags = REG_DATA_PATH },
+	[ROLE_SDMA_TAIL] = { sdma_write_tail, NULL, DOORBELL, HFI2_SDMA_RING_ENTRIES },
 	[ROLE_SDMA_HEAD] = { .flags = REG_READ_ONLY | REG_DATA_PATH },
 	[ROLE_SDMA_HEAD_ADDRESS] = { .flags = REG_ADDRESS },
 	[ROLE_SDMA_PROGRESS] = { .flags = REG_DATA_PATH },
@@ -49,9 +54,10 @@ static const struct {
 	[ROLE_RC_TAIL_ADDRESS] = { .flags = REG_ADDRESS },
 	[ROLE_RC_TIMEOUT] = { .flags = REG_DATA_PATH },
 	[ROLE_RC_TAIL] = { .flags = REG_READ_ONLY | REG_DATA_PATH },
-	[ROLE_RC_HEAD] = { recv_write_head, .flags = REG_DATA_PATH },
+	[ROLE_RC_HEAD] = { recv_write_head, NULL, DOORBELL, HFI2_RC_HEAD_DWORDS },
 	[ROLE_RC_EAGER_TAIL] = { .flags = REG_READ_ONLY | REG_DATA_PATH },
-	[ROLE_RC_EAGER_HEAD] = { recv_write_eager_head, .flags = REG_DATA_PATH },
+	[ROLE_RC_EAGER_HEAD] = { recv_write_eager_head, NULL, DOORBELL, UINT16_MAX },
+	[ROLE_RC_EAGER] = { .place = UINT16_MAX },
 	[ROLE_ARRAY] = { recv_write_array, .flags = REG_DATA_PATH | REG_ADDRESS },
 };
 
@@ -160,6 +166,7 @@ static unsigned int flags_of(const struct row *row)
 
 static void trace_access(const char *type, const struct row *row, const struct access *access)
 {
+	u64 place = roles[row->reg->role].place;
 	json_object *record;
 
 	if (flags_of(row) & REG_DATA_PATH && !trace_data_path)
@@ -169,10 +176,12 @@ static void trace_access(const char *type, const struct row *row, const struct a
 		trace_id(record, "outer", access->outer);
 	if (row->count > 1)
 		trace_id(record, "index", access->index);
+	if (place)
+		trace_address(record, "place", access->value & place);
 	if (flags_of(row) & REG_ADDRESS)
 		trace_address(record, "value", access->value);
 	else
-		trace_field(record, "value", access->value);
+		trace_field(record, "value", access->value & ~place);
 	trace_end(record);
 }
 
@@ -213,7 +222,7 @@ void regs_write(u32 offset, u64 value)
 		return;
 	flags = flags_of(row);
 	access.value = value;
-	trace_access("register-write", row, &access);
+	trace_access(flags & REG_DOORBELL ? "doorbell" : "register-write", row, &access);
 	if (flags & REG_READ_ONLY) {
 		violation("register-read-only", "%s, at %#x", row->reg->name, offset);
 		return;

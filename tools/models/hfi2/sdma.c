@@ -131,6 +131,18 @@ static bool generate_header(struct job *job, enum hfi2_ahg_mode mode)
 	return true;
 }
 
+static void trace_descriptor(const struct fragment *fragment, u64 qw1)
+{
+	json_object *record = trace_begin("request", "DESCRIPTOR");
+
+	trace_field(record, "first", fragment->first);
+	trace_field(record, "last", fragment->last);
+	trace_field(record, "interrupt", !!(qw1 & HFI2_DESC_INTERRUPT));
+	trace_field(record, "write_head", !!(qw1 & HFI2_DESC_WRITE_HEAD));
+	trace_field(record, "header_mode", field_get(HFI2_DESC_AHG_MODE, qw1));
+	trace_end(record);
+}
+
 static bool gather(struct job *job)
 {
 	struct fragment fragment;
@@ -145,6 +157,8 @@ static bool gather(struct job *job)
 		if (fragment.first != first)
 			return fail(job, HFI2_SDMA_ERR_FIRST, "the first flag is misplaced");
 		job->flags |= qw[1] & (HFI2_DESC_WRITE_HEAD | HFI2_DESC_INTERRUPT);
+		if (trace_data_path)
+			trace_descriptor(&fragment, qw[1]);
 		if (first) {
 			enum hfi2_ahg_mode mode = field_get(HFI2_DESC_AHG_MODE, qw[1]);
 

@@ -42,6 +42,8 @@ FEATURES = {
     "i40e": "i40e underneath",
     "parent": "Ethernet driver underneath",
     "own-verbs": "say in posting requests and mapping pages, which rdmavt does",
+    "queues": "queue pairs, completions, events or commands for verbs: the CPU runs its transport",
+    "nic": "network function with a driver of its own",
     "omni-path": "Omni-Path port",
     "own-link": "link and agents that the driver runs itself",
     "cport": "firmware that runs its links and agents",
@@ -58,8 +60,6 @@ class Adapter:
     software_peer: str | None = None
     # The device of the usual peer, if this one has no in-tree driver to be paired with
     partner: str | None = None
-    # Whether faults/fault_profiles.py has an entry for its driver
-    fault_profile: bool = True
     kernels: tuple[str, ...] = ROTATION
     # By release of rdma-core, what its provider lacks
     provider_lacks: Mapping[str, frozenset[str]] = field(default_factory=dict)
@@ -73,7 +73,8 @@ class Adapter:
     deepest_queue: int = 4096
     # By release of rdma-core, the inline size for a perftest that does not know the device
     perftest_inline: Mapping[str, int] = field(default_factory=dict)
-    # The model's counters of the packets that it has received, and of those sent again
+    # The model's counters of the packets that it has received, and of those sent again.
+    # Without "queues", the last is the driver's.
     packet_counters: tuple[str, str, str] = ("transport", "rx_packets", "tx_retransmits")
     # How many bytes the in-tree driver adds to the private data that it receives
     in_tree_private_excess: int = 0
@@ -116,7 +117,7 @@ _LIKE_INFINIBAND = "send-immediate write-immediate verdicts"
 
 _ERDMA_FEATURES = _set("cm atomics kernel-rc counters disassociate user-rc inline "
                        "solicited global-rkey query-qp reset own-function registers "
-                       f"own-verbs {_LIKE_INFINIBAND}")
+                       f"own-verbs queues nic {_LIKE_INFINIBAND}")
 _ERDMA_SETTINGS = {
     "atomics": "on", "mtt-va": "on", "extend-db": "on", "congestion": "cubic",
     "no-receive": "retry", "flush-on-doorbell": "off", "retries": "long", "trace-data-path": "off",
@@ -134,7 +135,7 @@ _IRDMA_SETTINGS = {"rdma": "on", "pbles": "packed", "retries": "long", "trace-da
                    "fpdus": "whole"}
 
 _IRDMA_FEATURES = _set("ipv6 cm user-rc kernel-rc counters disassociate inline solicited "
-                       "global-rkey query-qp parent registers own-verbs")
+                       "global-rkey query-qp parent registers own-verbs queues")
 _E810_FEATURES = "alarms classes resize-cq"
 _IRDMA_VIOLATIONS = {
     r"command-field: the number of slots is \d{7}, outside":
@@ -147,6 +148,7 @@ _HFI2_FEATURES = _set("omni-path ipv6 cm user-rc kernel-rc user-ud kernel-ud ud-
                       "counters solicited global-rkey query-qp reset own-function registers "
                       f"{_LIKE_INFINIBAND}")
 _HFI2_SETTINGS = {"hold-credits": "off", "trace-data-path": "off"}
+_HFI2_COUNTERS = ("packets", "received", "RcResend")
 
 
 def _irdma(name: str, features: str, software_peer: str, **more: Any) -> Adapter:
@@ -176,7 +178,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             in_tree_violations=_ERDMA_VIOLATIONS),
     # 6.1 has raw packet alone, which test_mana_raw.py asks for by name.
     Adapter("mana", _set("roce ipv6 cm kernel-rc kernel-ud counters disassociate user-rc "
-                         f"query-qp parent gid-table own-verbs {_LIKE_INFINIBAND}"),
+                         f"query-qp parent gid-table own-verbs queues {_LIKE_INFINIBAND}"),
             in_tree_lacks={"latest": _set("kernel-rc query-qp"),
                            "6.12": _set("cm kernel-rc kernel-ud counters query-qp")},
             software_peer="rxe",
@@ -190,7 +192,8 @@ ADAPTERS = {adapter.name: adapter for adapter in (
     _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}", perftest_inline={"44": 101}),
     _irdma_iwarp("x722", "i40e", deepest_queue=512, perftest_inline=dict.fromkeys(RDMA_CORES, 48)),
     Adapter("wfr", _HFI2_FEATURES | _set("own-link"), in_tree_lacks=dict.fromkeys(ROTATION, _set()),
-            fault_profile=False, one_boot=True, long_reference=True, settings=_HFI2_SETTINGS),
+            one_boot=True, long_reference=True, settings=_HFI2_SETTINGS,
+            packet_counters=_HFI2_COUNTERS),
     Adapter("jkr", _HFI2_FEATURES | _set("cport"), in_tree_lacks={}, partner="wfr",
-            fault_profile=False, one_boot=True, settings=_HFI2_SETTINGS),
+            one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
 )}

@@ -70,10 +70,7 @@ def pytest_generate_tests(metafunc):
     cases = []
     for plan in (plan for plan in wanted if plan.wish.kernel or plan.name not in own_marks):
         marks = [pytest.mark.long] if plan.is_long else []
-        reason = plan.why_not()
-        if metafunc.definition.path.parent.name == "faults" and not plan.adapter.fault_profile:
-            reason = f"{plan.adapter.module} has no entry in fault_profiles.py"
-        if reason:
+        if reason := plan.why_not():
             marks.append(pytest.mark.skip(reason=reason))
         cases.append(pytest.param(plan, id=plan.name, marks=marks))
     metafunc.parametrize("rig", cases or [pytest.param(None, id="unselected")], indirect=True)

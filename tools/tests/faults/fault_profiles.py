@@ -11,21 +11,21 @@ class Profile:
     kept_if_refused: Mapping[str, str]
     # By kind of entry that the model can corrupt, the workload that has the driver read it:
     # "kernel", "verbs", "probe", or "events" for those that the model writes only when told to.
-    # It is "" if this device writes none.
+    # "traffic" is with a peer. It is "" if this device writes none.
     entry_readers: Mapping[str, str]
     # The fields that tell a new entry from an old one
-    phase_fields: tuple[str, ...]
+    phase_fields: tuple[str, ...] = ()
     # Those of a completion that do not say which request it is for
-    content_fields: tuple[str, ...]
+    content_fields: tuple[str, ...] = ()
     # The model's types of event, and the kinds of object that they can name
-    events: tuple[str, ...]
-    event_targets: tuple[str, ...]
+    events: tuple[str, ...] = ()
+    event_targets: tuple[str, ...] = ()
     # A command of the "verbs" workload after which the driver frees memory
-    destroy_command: str
+    destroy_command: str = ""
     # The interrupt vector of command replies
-    command_vector: int
+    command_vector: int = 0
     # By kind of object, the violation for ringing one that no longer exists; with its fields
-    stale_doorbells: Mapping[str, str]
+    stale_doorbells: Mapping[str, str] = field(default_factory=dict)
     # MPA: the revision, and the bytes after the header that its length field does not count
     mpa_revision: int = 1
     mpa_extension: int = 0
@@ -34,7 +34,7 @@ class Profile:
     mpa_redials: bool = False
     # The most bytes of a segment that the driver gets to see during the handshake, if limited
     mpa_segment: int = 0
-    # With a parent: what the log says when the driver needs a reset, and when it has had one
+    # What the log says when the driver needs a reset, and when it has had one from its parent
     gives_up: str = ""
     parent_has_reset: str = ""
     # What it says if the driver has asked for that reset, which then needs no help
@@ -114,7 +114,16 @@ PROFILES = {
         unlimited=("send-requests",),
         registered_first=("cq-vector",),
         cached=("arps", "nodes", "qsets", "segments")),
+    "hfi2": Profile(
+        kept_if_refused={},
+        entry_readers={"rhf": "traffic", "credit": "traffic", "sdma-head": "traffic",
+                       "message": ""},
+        gives_up="giving the device up",
+        # rdmavt ignores the first, and does not check the second.
+        unlimited=("inline-bytes", "mr-iova-wraps")),
 }
+PROFILES["jkr"] = replace(
+    PROFILES["hfi2"], entry_readers={**PROFILES["hfi2"].entry_readers, "message": "probe"})
 PROFILES["x722"] = replace(
     PROFILES["irdma"], entry_readers={**PROFILES["irdma"].entry_readers, "cqe_extra": ""},
     parents_pool_step=0,

@@ -118,6 +118,8 @@ class Victim:
         self._function = Path(self.do("list", f"{self._pci_driver}/0000:*")).name
         self.function_folder = f"/sys/bus/pci/devices/{self._function}"
         self._restarted_at = 0
+        # Whether an Omni-Path port is known to lack its subnet manager
+        self._unmanaged = False
         # The violations that a Load's process can cause as its device goes
         self.stale_doorbells = []
         self._log_start = len(self.host.kernel_log())
@@ -127,11 +129,16 @@ class Victim:
     def __enter__(self):
         if self.profile.fills_a_pool and self.host.spec.strict_iommu:
             self.run("verbs")
+        if self.host.subnet:
+            self.rig.excuse(r"WARNING: .*mm/vmalloc\.c:\d+ (at )?(vfree|__vunmap)")
         self._baseline = self.holdings()
         return self
 
     def __exit__(self, error, *_):
         if not error:
+            # rdmavt frees a receive ring twice if it cannot write its reply.
+            for report in self.log().split("Trying to vfree() nonexistent")[1:]:
+                assert re.search(r"\] +rvt_create_qp\+", report.partition("</TASK>")[0]), report
             self.recover()
             self.assert_no_leaks()
             kind = self.do("read", f"/sys/class/infiniband/{self.host.dev}/node_type")
@@ -155,8 +162,14 @@ class Victim:
         return "write", CLIENT, mode, self.host.addr
 
     def attempt(self, name, nth=0):
+        if name == "unbind":
+            self.dismiss_manager()
+        elif name != "probe" and self._unmanaged:
+            self.rejoin_subnet()
         start = len(self.log())
         outcome = self.worker.attempt(*self.operation(name), nth=nth)
+        if name == "probe" and outcome.ok and self.host.subnet:
+            self.await_link()
         if name == "probe" and outcome.ok and self.profile.late_probe_fails:
             return self._await_late_probe(start)
         return outcome
@@ -184,7 +197,7 @@ class Victim:
         """
         # The kernel ignores a failure to make a file in /proc/irq, and warns as it removes it.
         self.rig.excuse(r"WARNING: fs/proc/generic\.c:\d+ at remove_proc_entry")
-        names = f"{self.rig.adapter.module}|hca_common"
+        names = f"{self.rig.adapter.module}|hca_common|rdmavt"
         spans = [(int(start, 16), int(start, 16) + int(size)) for size, start in re.findall(
             rf"(?m)^(?:{names}) (\d+) .* (0x\w+)", self.do("read", "/proc/modules"))]
         clients = self._code_of("add_client_context") if deep else (0, 0)
@@ -216,8 +229,11 @@ class Victim:
 
     def resets(self):
         """How often the device has been reset, or the driver has asked for that."""
-        return self.counters("resets").total() + (self.log().count(self.profile.gives_up)
-                                                  if self.parent else 0)
+        resets = self.counters("resets")
+        # That is how a WFR ends each link.
+        del resets["freeze"]
+        gives_up = self.profile.gives_up
+        return resets.total() + (self.log().count(gives_up) if gives_up else 0)
 
     def is_out_of_service(self):
         """Whether the driver waits for a reset that its parent will not do by itself."""
@@ -239,9 +255,33 @@ class Victim:
     def is_bound(self):
         return bool(self.do("list", f"{self.driver_folder}/{self.bound}"))
 
+    def port_file(self, name):
+        """It is empty if there is no device."""
+        return self.do("read", f"/sys/class/infiniband/{self.host.dev}/ports/1/{name}")
+
     def is_active(self):
-        return "ACTIVE" in self.do("read",
-                                   f"/sys/class/infiniband/{self.host.dev}/ports/1/state")
+        return "ACTIVE" in self.port_file("state")
+
+    # Omni-Path
+
+    def dismiss_manager(self):
+        """One on this host has the device open, and so would keep it from going."""
+        if self.host in self.host.subnet[-1:] and not self._unmanaged:
+            self.host.stop_manager()
+        self._unmanaged = bool(self.host.subnet)
+
+    def await_link(self):
+        eventually(lambda: self.port_file("state"), lambda state: state and "DOWN" not in state,
+                   "the link does not train")
+
+    def rejoin_subnet(self):
+        """A new device, or a new link, needs the manager and its address again."""
+        if self._unmanaged or not (self.is_active() and self.do(
+                "read", f"/sys/class/net/{self.host.netdev}/carrier") == "1"):
+            self.dismiss_manager()
+            self.await_link()
+            self.host.wait_for_port()
+            self._unmanaged = False
 
     # Recovery
 
@@ -250,7 +290,13 @@ class Victim:
         self.model.command("clear-faults")
         if self.is_out_of_service():
             self.restart_parent()
-        eventually(lambda: self.attempt("verbs"), lambda seen: seen.ok, "traffic does not recover")
+
+        def traffic():
+            if self.host.subnet:
+                self.rejoin_subnet()
+            return self.attempt("verbs")
+
+        eventually(traffic, lambda seen: seen.ok, "traffic does not recover")
 
     def restart_parent(self, violations=None):
         for action in "unbind", "bind":
@@ -267,6 +313,13 @@ class Victim:
         self._restarted_at = len(self.log())
         self.assert_violations_match(violations or self.profile.teardown_violations,
                                      *self.stale_doorbells)
+
+    def rescan(self):
+        """Bring back a function that was removed. A WFR has forgotten whose it was."""
+        self.do("write", "/sys/bus/pci/rescan", 1)
+        if not self.is_bound() and self.host.subnet:
+            self.do("write", f"{self.function_folder}/driver_override", self.host.module)
+            self.run("probe")
 
     def excuse_the_parents_locking(self):
         """With lockdep, Linux 7.3's mana warns of it whenever it stops or starts its queues."""
@@ -349,7 +402,7 @@ class Load:
         patterns = victim.profile.stale_doorbells
         victim.stale_doorbells = [patterns[kind].format(**found)
                                   for (kind, number), found in self._queues().items()
-                                  if kind in patterns and (kind, number) not in others]
+                                  if (kind, number) not in others]
 
     def _await_start(self, ticket, started):
         eventually(lambda: started() or self._worker.ended(ticket), what="the load does not start")
@@ -357,7 +410,8 @@ class Load:
 
     def _queues(self):
         objects = self._victim.objects()
-        return {(kind, found["id"]): found for kind in objects for found in objects[kind]}
+        return {(kind, found["id"]): found for kind in self._victim.profile.stale_doorbells
+                for found in objects[kind]}
 
     def _log(self):
         return self._victim.log()[self._log_start:]
@@ -374,6 +428,30 @@ class Load:
         assert outcome.ok, outcome
         fatal, flushed = re.search(r"stopped: fatal=(\d) flushed=(\d+)", self._log()).groups()
         return fatal == "1", int(flushed)
+
+    def outlast(self, *request, released=True):
+        """Take the device away by the worker's request. Return what kernel_end() does.
+
+        Most drivers finish with the process still there. The others must have told it.
+        Unless the device is deaf, it must then be `released`.
+        """
+        victim = self._victim
+        victim.dismiss_manager()
+        ticket = self._worker.start(*request)
+
+        def finish():
+            outcome = self._worker.wait(ticket)
+            assert outcome.ok, outcome
+            if released:
+                victim.assert_device_released()
+
+        if at_once := "disassociate" in victim.rig.adapter.features:
+            finish()
+        result = self.kernel_end()
+        self.user_end()
+        if not at_once:
+            finish()
+        return result
 
     def user_end(self):
         """Wait for the process to notice. It keeps its context open until this kills it."""

@@ -9,7 +9,7 @@ import itertools
 import random
 
 import pytest
-from fault_victim import SEED, Load, Victim, on_each_kernel, sample
+from fault_victim import SEED, Load, Victim, on_each_kernel, profile_of, sample
 from watching import eventually
 
 
@@ -68,7 +68,7 @@ def corrupt_completions(victim, chosen):
             victim.rebind()
 
 
-@pytest.mark.rig(needs="cm kernel-rc")
+@pytest.mark.rig(needs="cm kernel-rc queues")
 def test_some_corrupt_completions(rig):
     with Victim(rig) as victim:
         # An entry that gets lost costs whole time-outs, so those are left to the long test.
@@ -77,14 +77,14 @@ def test_some_corrupt_completions(rig):
 
 
 @pytest.mark.long
-@on_each_kernel(needs="cm kernel-rc")
+@on_each_kernel(needs="cm kernel-rc queues")
 def test_each_field_of_completions(rig):
     with Victim(rig) as victim:
         corrupt_completions(victim, cases(victim, "kernel"))
 
 
 @pytest.mark.long
-@on_each_kernel(needs="cm")
+@on_each_kernel(needs="cm queues")
 def test_each_field_of_what_verbs_read(rig):
     with Victim(rig) as victim:
         for case in cases(victim, "verbs"):
@@ -97,6 +97,8 @@ def test_each_field_of_what_verbs_read(rig):
 @pytest.mark.long
 @on_each_kernel(needs="cm")
 def test_each_field_of_replies_to_probe(rig):
+    if "probe" not in profile_of(rig).entry_readers.values():
+        pytest.skip(f"{rig.adapter.name} replies in registers, and writes no entries for it")
     with Victim(rig) as victim:
         victim.run("unbind")
         chosen = cases(victim, "probe")
@@ -128,7 +130,7 @@ def flood(victim, count):
                for kind, number in sorted(events))
 
 
-@on_each_kernel(needs="cm kernel-rc disassociate")
+@on_each_kernel(needs="cm kernel-rc disassociate queues")
 def test_event_floods_while_queues_come_and_go(rig):
     with Victim(rig) as victim:
         worker = victim.worker

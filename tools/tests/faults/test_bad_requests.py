@@ -19,7 +19,7 @@ def test_fuzzed_requests(rig):
         print(f"{sent} damaged requests, {accepted} accepted; commands: {dict(commands)}")
         # A fuzzer that the core turns away, or that damages nothing, would prove nothing.
         assert sent / 10 < accepted < sent * 9 / 10
-        assert commands.total() >= 20 * ROUNDS
+        assert commands.total() >= 20 * ROUNDS or "queues" not in rig.adapter.features
         assert victim.resets() == resets, "a user has brought the device down"
 
 
@@ -30,9 +30,9 @@ def test_sizes_past_a_limit_are_refused_before_anything_is_pinned(rig):
         lines = rig.host.run([guest_program("limits.c", "link.c")]).stdout.splitlines()
         rig.host.run("echo 0 >/proc/sys/vm/overcommit_memory")
         results = {name: (int(error), int(pins)) for name, error, pins in map(str.split, lines)}
-        for name in ("within-qp", "within-mr"):
+        for name, pinned in ("within-qp", "queues" in rig.adapter.features), ("within-mr", True):
             error, pins = results.pop(name)
-            assert not error and pins, name
+            assert not error and bool(pins) == pinned, name
         for name in victim.profile.unlimited:
             assert not results.pop(name)[0], name
         for name in ("cq-entries", "cq-vector"):

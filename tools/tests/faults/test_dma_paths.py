@@ -16,7 +16,7 @@ def test_scattered_pages_behind_an_iommu(rig):
 
 
 @pytest.mark.long
-@pytest.mark.rig(needs="cm kernel-rc", **BOUNCING)
+@pytest.mark.rig(needs="cm kernel-rc queues", **BOUNCING)
 def test_fast_registration_through_bounce_buffers(rig):
     """User memory cannot work here at all, since nobody can sync it."""
     victim = Victim(rig)

@@ -19,8 +19,10 @@ def test_an_open_process_shows_as_leaks_until_it_is_killed(rig):
         text = eventually(lambda: worker.output(ticket), lambda text: text.endswith("\n"))
         assert text.startswith("streaming ")
         leaks = victim.leaks()
-        assert {"pinned_pages", "qps", "cqs", "mrs"} <= set(leaks)
-        assert "dma_maps" in leaks or not rig.host.spec.strict_iommu
+        assert "pinned_pages" in leaks
+        if "queues" in rig.adapter.features:
+            assert {"qps", "cqs", "mrs"} <= set(leaks)
+            assert "dma_maps" in leaks or not rig.host.spec.strict_iommu
         victim.do("kill", text.split()[1])
         assert worker.wait(ticket).status == 128 + 9
 
@@ -31,11 +33,13 @@ def test_planted_bugs_are_caught_and_nothing_else_has_leaked(rig):
     victim = Victim(rig)
     rig.expect(r"kmemleak: \d+ new suspected")
     rig.expect(r"BUG: KASAN: slab-use-after-free in plant_use_after_free")
-    rig.expect(r"model violation on host1: dma-unmapped: .*payload")
 
     victim.do(*victim.client("leak"))
     victim.do(*victim.client("use-after-free"))
-    assert not victim.worker.attempt(*victim.client("dma-after-unmap")).ok
+    # rdmavt's clients map nothing.
+    if "queues" in rig.adapter.features:
+        rig.expect(r"model violation on host1: dma-unmapped: .*payload")
+        assert not victim.worker.attempt(*victim.client("dma-after-unmap")).ok
 
     reports = victim.kmemleak()
     assert [report for report in reports if "plant_leak" in report]

@@ -13,9 +13,21 @@ from lab import qemu
 KERNEL_CLIENT = "cm kernel-rc"
 
 
+def run_into_dead_firmware(victim, how):
+    victim.model.command("die", how=how)
+    if "queues" in victim.rig.adapter.features:
+        assert not victim.attempt("verbs").ok
+        return
+
+    def ask():
+        victim.port_file("counters/link_error_recovery")
+        return victim.log()
+
+    eventually(ask, lambda log: victim.profile.gives_up in log, "the driver does not notice")
+
+
 def command_timeout(victim):
-    victim.model.command("die", how="until-reset")
-    assert not victim.attempt("verbs").ok
+    run_into_dead_firmware(victim, "until-reset")
 
 
 def function_reset(victim):
@@ -38,8 +50,7 @@ def nonfatal_pci_error(victim):
 
 
 def firmware_ignores_reset(victim):
-    victim.model.command("die", how="until-function-reset")
-    assert not victim.attempt("verbs").ok
+    run_into_dead_firmware(victim, "until-function-reset")
     function_reset(victim)
 
 
@@ -121,7 +132,7 @@ def test_acknowledged_nvme_writes_survive(rig, upset):
 
 
 @pytest.mark.long
-@on_each_kernel(needs="cm reset")
+@on_each_kernel(needs="cm reset queues")
 @pytest.mark.parametrize("execute", [False, True], ids=["dropped", "unanswered"])
 def test_a_destroy_never_completes(rig, execute):
     """The model reports memory that is unmapped before the device has let go of it."""
@@ -133,7 +144,7 @@ def test_a_destroy_never_completes(rig, execute):
         assert victim.resets() > resets
 
 
-@on_each_kernel(needs="cm own-function")
+@on_each_kernel(needs="cm own-function queues")
 def test_late_replies_and_lost_interrupts_need_no_reset(rig):
     with Victim(rig) as victim:
         resets = victim.resets()
@@ -144,59 +155,48 @@ def test_late_replies_and_lost_interrupts_need_no_reset(rig):
         assert victim.resets() == resets
 
 
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+@on_each_kernel(needs=KERNEL_CLIENT)
 def test_unbind_under_load(rig):
     with Victim(rig) as victim:
-        load = Load(victim)
-        victim.run("unbind")
-        victim.assert_device_released()
-        fatal, _ = load.kernel_end()
-        assert not fatal
-        load.user_end()
+        fatal, _ = Load(victim).outlast(*victim.operation("unbind"))
+        assert fatal == ("disassociate" not in rig.adapter.features)
         victim.run("probe")
 
 
 @pytest.mark.long
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate reset")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} reset")
 def test_unbind_with_dead_firmware(rig):
     with Victim(rig) as victim:
         load = Load(victim)
         victim.model.command("die", how="firmware")
-        victim.run("unbind")
-        load.kernel_end()
-        load.user_end()
+        load.outlast(*victim.operation("unbind"), released=False)
         victim.model.command("clear-faults")
         victim.run("probe")
 
 
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate own-function")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} own-function")
 def test_surprise_removal_under_load(rig):
     with Victim(rig) as victim:
         load = Load(victim)
         victim.model.command("die", how="bus")
-        victim.do("write", f"{victim.function_folder}/remove", 1)
-        assert_flushed(load)
-        victim.assert_device_released()
+        fatal, flushed = load.outlast("write", f"{victim.function_folder}/remove", 1)
+        assert fatal and flushed >= 2
         victim.model.command("clear-faults")
-        victim.do("write", "/sys/bus/pci/rescan", 1)
+        victim.rescan()
 
 
 @pytest.mark.long
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate")
+@on_each_kernel(needs=KERNEL_CLIENT)
 def test_orderly_removal_under_load(rig):
     """What a slot's eject button does. QEMU aborts if it has to delete a vfio-user device."""
     with Victim(rig) as victim:
-        load = Load(victim)
-        victim.do("write", f"{victim.function_folder}/remove", 1)
-        load.kernel_end()
-        load.user_end()
+        Load(victim).outlast("write", f"{victim.function_folder}/remove", 1)
         assert not victim.do("list", "/sys/class/infiniband/*")
-        victim.assert_device_released()
-        victim.do("write", "/sys/bus/pci/rescan", 1)
+        victim.rescan()
         victim.note_restart()
 
 
-@on_each_kernel(needs=f"{KERNEL_CLIENT} disassociate own-function")
+@on_each_kernel(needs=f"{KERNEL_CLIENT} own-function nic")
 def test_the_network_interface_is_unbound_and_returns(rig):
     host = rig.host
     with Victim(rig) as victim:

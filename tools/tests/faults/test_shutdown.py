@@ -50,4 +50,6 @@ def test_kexec_leaves_the_device_quiet(rig):
     assert not any(left.values())
     load.assert_no_violation_but_its_doorbells()
     host.bring_up()
+    if host.subnet:
+        host.wait_for_port()
     Victim(rig).run("verbs")

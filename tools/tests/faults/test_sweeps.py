@@ -117,6 +117,9 @@ class AllocationSweep(Sweep):
 @on_each_kernel(needs="cm kernel-rc")
 @pytest.mark.parametrize("workload", ["probe", "unbind", "verbs", "kernel"])
 def test_each_command_is_refused(rig, workload):
+    if workload in ("verbs", "kernel") and (
+            reason := rig.adapter.why_not("ours", rig.plan.series, frozenset({"queues"}))):
+        pytest.skip(reason)
     with Victim(rig) as victim:
         CommandSweep(victim, workload).run()
     if victim.parent:

@@ -198,16 +198,28 @@ static int read_back(void)
 	return err ?: transfer(IB_WR_RDMA_READ, sink, 0) ?: execute(&run.active, &forget);
 }
 
+static void hand_over(struct buffer *buffer)
+{
+	if (!ib_uses_virt_dma(device))
+		dma_sync_sg_for_device(device->dma_device, &buffer->sg, 1, DMA_BIDIRECTIONAL);
+}
+
+static void take_back(struct buffer *buffer)
+{
+	if (!ib_uses_virt_dma(device))
+		dma_sync_sg_for_cpu(device->dma_device, &buffer->sg, 1, DMA_BIDIRECTIONAL);
+}
+
 static int exchange(unsigned int round)
 {
 	struct buffer *buffers = run.buffers;
 	int err, i;
 
-	dma_sync_sg_for_cpu(device->dma_device, &buffers[SOURCE].sg, 1, DMA_BIDIRECTIONAL);
+	take_back(&buffers[SOURCE]);
 	for (i = 0; i < BUFFER_SIZE / 512; i++)
 		memset(buffers[SOURCE].data + 512 * i, 1 + round + i, 512);
 	for (i = 0; i < BUFFERS; i++)
-		dma_sync_sg_for_device(device->dma_device, &buffers[i].sg, 1, DMA_BIDIRECTIONAL);
+		hand_over(&buffers[i]);
 
 	err = post_recv(&run.passive) ?: expose(&run.passive, TARGET) ?:
 	      transfer(IB_WR_RDMA_WRITE, sge_of(SOURCE), 0) ?: read_back() ?:
@@ -217,7 +229,7 @@ static int exchange(unsigned int round)
 		return err;
 
 	for (i = TARGET; i < BUFFERS; i++) {
-		dma_sync_sg_for_cpu(device->dma_device, &buffers[i].sg, 1, DMA_BIDIRECTIONAL);
+		take_back(&buffers[i]);
 		if (memcmp(buffers[i].data, buffers[SOURCE].data, BUFFER_SIZE))
 			return -EILSEQ;
 	}

@@ -121,9 +121,12 @@ static void modify_qp(struct ibv_qp *qp)
 		.port_num = mostly(1, 3), .max_rd_atomic = mostly(1, 256),
 		.ah_attr = { .is_global = 1, .port_num = 1, .grh.sgid_index = below(3) },
 	};
+	struct ibv_port_attr port;
 	int mask = IBV_QP_STATE | required_attrs(qp->qp_type, to);
 
 	ibv_query_gid(context, 1, attr.ah_attr.grh.sgid_index, &attr.ah_attr.grh.dgid);
+	if (!ibv_query_port(context, 1, &port) && port.link_layer != IBV_LINK_LAYER_ETHERNET)
+		attr.ah_attr.dlid = mostly(port.lid, 1 << 16);
 	if (!below(3))
 		mask |= IBV_QP_CUR_STATE;
 	if (!below(8))

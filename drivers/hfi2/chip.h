@@ -78,6 +78,7 @@ struct hfi2_error_group {
 	const char *name;
 	u32 reg;
 	u16 source;
+	enum hfi2_error_kind kind;
 	bool egress;		/* its errors are discarded packets of @port */
 	u8 port;		/* from 0 */
 	u64 ignored;		/* bits that are not to interrupt; all, if not ours to say */
@@ -251,6 +252,10 @@ struct hfi2_sdma {
 	struct hfi2_unit unit;
 	u32 watched;		/* @freed, when the watchdog last looked */
 	unsigned int stalls;
+	u64 interrupts;		/* only its handler changes this */
+	unsigned int irq;
+	unsigned int home_cpu;	/* where that goes by default */
+	bool placed;		/* the operator has chosen other CPUs; under chip_lock */
 	struct hfi2_sdma_packet packets[HFI2_SDMA_PACKETS];
 	struct hfi2_sdma_mapping mappings[HFI2_SDMA_DESCS];
 } ____cacheline_aligned;
@@ -286,6 +291,7 @@ struct hfi2_rcv {
 	void __iomem *tail_reg;
 	void __iomem *clear_reg;
 	u64 source_bit;
+	u64 interrupts;		/* only its handler changes this */
 	u8 longest_timeout;
 
 	struct hfi2_unit unit;
@@ -404,6 +410,7 @@ int hfi2_chip_survey(struct hfi2_dev *dev, struct hfi2_supply *supply);
 
 /* queues.c */
 u32 hfi2_wired_ports(const struct hfi2_dev *dev);
+struct hfi2_sdma *hfi2_engine_at(struct hfi2_dev *dev, u32 index);
 int hfi2_queues_create(struct hfi2_dev *dev);
 void hfi2_queues_destroy(struct hfi2_dev *dev);
 

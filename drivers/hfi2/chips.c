@@ -16,15 +16,15 @@
 #define BY_BOTH(reg)	{ reg(0, 0), reg(0, 1) - reg(0, 0), reg(1, 0) - reg(0, 0) }
 
 static const struct hfi2_error_group wfr_errors[] = {
-	{ "core", HFI2_CORE_ERR, HFI2_IRQ_CORE_ERR },
-	{ "receive", WFR_RECV_ERR, WFR_IRQ_RECV_ERR },
+	{ "core", HFI2_CORE_ERR, HFI2_IRQ_CORE_ERR, HFI2_ERRORS_CORE },
+	{ "receive", WFR_RECV_ERR, WFR_IRQ_RECV_ERR, HFI2_ERRORS_RECV },
 	/* Loading firmware reads these two itself. */
-	{ "miscellaneous", WFR_MISC_ERR, WFR_IRQ_MISC_ERR,
+	{ "miscellaneous", WFR_MISC_ERR, WFR_IRQ_MISC_ERR, HFI2_ERRORS_MISC,
 	  .ignored = WFR_MISC_ERR_KEY | WFR_MISC_ERR_SIGNATURE },
-	{ "PIO", WFR_PIO_ERR, WFR_IRQ_PIO_ERR },
-	{ "SDMA", WFR_SDMA_ERR, WFR_IRQ_SDMA_ERR },
-	{ "egress", WFR_EGRESS_ERR, WFR_IRQ_EGRESS_ERR, .egress = true },
-	{ "send", WFR_SEND_ERR, WFR_IRQ_SEND_ERR },
+	{ "PIO", WFR_PIO_ERR, WFR_IRQ_PIO_ERR, HFI2_ERRORS_PIO },
+	{ "SDMA", WFR_SDMA_ERR, WFR_IRQ_SDMA_ERR, HFI2_ERRORS_SDMA },
+	{ "egress", WFR_EGRESS_ERR, WFR_IRQ_EGRESS_ERR, HFI2_ERRORS_EGRESS, .egress = true },
+	{ "send", WFR_SEND_ERR, WFR_IRQ_SEND_ERR, HFI2_ERRORS_SEND },
 };
 
 /* The first three groups' masks are the firmware's. */

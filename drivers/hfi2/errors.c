@@ -35,7 +35,8 @@ static u64 take_errors(struct hfi2_dev *dev, u32 group)
 
 	for (u32 i = 0; i < MAX_CLEARS; i++) {
 		status = hfi2_read(dev, group + HFI2_ERR_STATUS);
-		if (!status)
+		/* The interrupt's handler notices a chip that is gone. */
+		if (!status || status == U64_MAX)
 			return all;
 		hfi2_write(dev, group + HFI2_ERR_CLEAR, status);
 		all |= status;
@@ -47,13 +48,24 @@ static u64 take_errors(struct hfi2_dev *dev, u32 group)
 	return all;
 }
 
+static void count_errors(struct hfi2_dev *dev, enum hfi2_error_kind kind, u64 errors)
+{
+	hfi2_count(&dev->events, HFI2_DEV_ERROR_IRQ);
+	hfi2_count_errors(&dev->events, kind, errors);
+}
+
+static void count_refusal(struct hfi2_dev *dev, u8 port, unsigned int vl)
+{
+	hfi2_count(&dev->events, HFI2_DEV_REFUSAL);
+	hfi2_port_count_discard(&dev->ports[port], vl);
+}
+
 static void report_refusal(struct hfi2_dev *dev, u8 port)
 {
 	u32 reg = hfi2_reg_at(dev, HFI2_REG_EGRESS_INFO, port, 0);
 	u64 checks = hfi2_read(dev, reg);
 
 	hfi2_write(dev, reg, checks);
-	hfi2_port_count(&dev->ports[port], HFI2_PORT_XMIT_DISCARD);
 	dev_warn_ratelimited(hfi2_device(dev), "port %u refused to send a packet: checks %#llx\n",
 			     port + 1, checks);
 }
@@ -62,7 +74,16 @@ static void serve_group(struct hfi2_dev *dev, const struct hfi2_error_group *gro
 {
 	u64 errors = take_errors(dev, group->reg);
 
+	if (!errors)
+		return;
+
+	count_errors(dev, group->kind, errors);
 	if (group->egress) {
+		unsigned long engines = FIELD_GET(EGRESS_DISALLOWED, errors), engine;
+
+		/* Each port's engines start at a multiple of the number of VLs. */
+		for_each_set_bit(engine, &engines, HFI2_SDMA_ENGINES)
+			count_refusal(dev, group->port, engine % HFI2_DATA_VLS);
 		if (errors & EGRESS_WRONG_STATE)
 			hfi2_port_count(&dev->ports[group->port], HFI2_PORT_XMIT_DISCARD);
 		if (errors & EGRESS_DISALLOWED)
@@ -72,6 +93,7 @@ static void serve_group(struct hfi2_dev *dev, const struct hfi2_error_group *gro
 	if (!errors)
 		return;
 
+	hfi2_count(&dev->events, HFI2_DEV_FAULT);
 	dev_err_ratelimited(hfi2_device(dev), "%s error %#llx\n", group->name, errors);
 	/* The worse ones freeze the chip. */
 	hfi2_request_repair(dev);
@@ -104,13 +126,16 @@ void hfi2_pio_error(struct hfi2_pio *pio)
 	struct hfi2_dev *dev = pio->unit.dev;
 	u64 errors = hfi2_unit_read(&pio->unit, HFI2_REG_SC_ERR);
 
-	if (!errors)
+	if (!errors || errors == U64_MAX)
 		return;
 
+	count_errors(dev, HFI2_ERRORS_CONTEXT, errors);
 	dev_err_ratelimited(hfi2_device(dev), "send context %u has halted: error %#llx\n",
 			    pio->unit.index, errors);
-	if (errors & HFI2_SC_ERR_DISALLOWED)
+	if (errors & HFI2_SC_ERR_DISALLOWED) {
+		count_refusal(dev, pio->unit.port, FIELD_GET(HFI2_PBC_VL, pio->pbc));
 		report_refusal(dev, pio->unit.port);
+	}
 	hold(&pio->q, &pio->broken);
 	hfi2_request_repair(dev);
 }
@@ -125,6 +150,8 @@ void hfi2_sdma_error(struct hfi2_sdma *sdma)
 	if (!running || !errors || !READ_ONCE(sdma->running))
 		return;
 
+	count_errors(dev, HFI2_ERRORS_ENGINE, errors);
+	hfi2_count(&dev->events, HFI2_DEV_ENGINE_ERROR + sdma->unit.index);
 	dev_err_ratelimited(hfi2_device(dev), "SDMA engine %u: error %#llx\n", sdma->unit.index,
 			    errors);
 	/* The bits above these are errors that the chip has corrected. */

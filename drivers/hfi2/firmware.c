@@ -90,6 +90,7 @@ static int end_check(struct hfi2_dev *dev, const struct wfr_firmware *head, cons
 {
 	/* Both DONE and FAILED have this bit. */
 	const u64 ended = FIELD_PREP(WFR_FW_RSA_STATUS, WFR_RSA_DONE);
+	const u64 errors = WFR_MISC_ERR_KEY | WFR_MISC_ERR_SIGNATURE;
 	int err = -EBUSY;
 
 	write_bytes(dev, WFR_RSA_SIGNATURE, 8, head->signature, sizeof(head->signature));
@@ -98,7 +99,8 @@ static int end_check(struct hfi2_dev *dev, const struct wfr_firmware *head, cons
 		hfi2_write(dev, WFR_RSA_COMMAND, WFR_RSA_START);
 		err = hfi2_await(dev, WFR_FW_CTRL, ended, ended, SIGNATURE_MS);
 	}
-	hfi2_write(dev, WFR_MISC_ERR + HFI2_ERR_CLEAR, WFR_MISC_ERR_KEY | WFR_MISC_ERR_SIGNATURE);
+	hfi2_count_errors(&dev->events, HFI2_ERRORS_MISC, hfi2_read(dev, WFR_MISC_ERR) & errors);
+	hfi2_write(dev, WFR_MISC_ERR + HFI2_ERR_CLEAR, errors);
 	if (err) {
 		dev_err(hfi2_device(dev), "the signature engine does not work: %d\n", err);
 		return err;

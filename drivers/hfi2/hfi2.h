@@ -8,6 +8,7 @@
 #include <rdma/rdma_vt.h>
 #include <rdma/rdmavt_qp.h>
 
+#include "events.h"
 #include "hw.h"
 #include "port.h"
 #include "verbs.h"
@@ -58,6 +59,7 @@ struct hfi2_dev {
 	struct hfi2_port ports[HFI2_MAX_PORTS];
 	struct hfi2_mgmt mgmt;
 	struct hfi2_verbs verbs;
+	struct hfi2_events events;
 
 	/* The rest is private to the chip's code. */
 	struct hfi2_function *func;
@@ -146,9 +148,6 @@ int hfi2_chip_pause(struct hfi2_port *port);
 void hfi2_chip_resume(struct hfi2_port *port);
 void hfi2_chip_send_ctrl(struct hfi2_port *port, u64 clear, u64 set);
 void hfi2_chip_rcv_ctrl(struct hfi2_port *port, u64 clear, u64 set);
-
-/* rcv.c. Packets that the port's header queues had no room for. */
-u64 hfi2_rcv_overflows(struct hfi2_port *port);
 
 /* irq.c. From hfi2_mgmt_load() on, in any context. An enabled source has hfi2_mgmt_interrupt(). */
 void hfi2_irq_enable(struct hfi2_dev *dev, unsigned int source, bool enable);

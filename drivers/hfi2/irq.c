@@ -86,6 +86,7 @@ static irqreturn_t general_interrupt(int irq, void *data)
 {
 	struct hfi2_dev *dev = data;
 
+	hfi2_count(&dev->events, HFI2_DEV_GENERAL_IRQ);
 	for (u32 word = 0; word < source_words(dev); word++) {
 		u64 pending = READ_ONCE(dev->irqs->general[word]), status;
 
@@ -135,8 +136,8 @@ static void drop_vectors(struct hfi2_dev *dev, unsigned int keep)
 	}
 }
 
-/* Sends @source to the vector that was taken last, and that to a CPU near the adapter. */
-static void route(struct hfi2_dev *dev, u32 source)
+/* Sends @source to the vector that was taken last, and that to a nearby CPU, which it returns. */
+static u32 route(struct hfi2_dev *dev, u32 source)
 {
 	u32 reg = hfi2_reg_at(dev, HFI2_REG_INT_MAP, 0, source / HFI2_INT_MAP_SOURCES);
 	u32 shift = source % HFI2_INT_MAP_SOURCES * BITS_PER_BYTE;
@@ -146,6 +147,7 @@ static void route(struct hfi2_dev *dev, u32 source)
 	irq_set_affinity_and_hint(pci_irq_vector(dev->pdev, vector), cpumask_of(cpu));
 	hfi2_write(dev, reg, (hfi2_read(dev, reg) & ~(0xffULL << shift)) | vector << shift);
 	set_source(dev, source, true, false);
+	return cpu;
 }
 
 static void enable_queue_sources(struct hfi2_dev *dev, bool enable)
@@ -176,7 +178,8 @@ static int attach_port(struct hfi2_dev *dev, struct hfi2_queues *queues)
 		err = take_vector(dev, hfi2_sdma_interrupt, NULL, sdma, "sdma", sdma->unit.index);
 		if (err)
 			return err;
-		route(dev, dev->info->irq_sdma_done + sdma->unit.index);
+		sdma->irq = pci_irq_vector(dev->pdev, dev->irqs->used - 1);
+		sdma->home_cpu = route(dev, dev->info->irq_sdma_done + sdma->unit.index);
 	}
 	return 0;
 }

@@ -94,8 +94,10 @@ static void get_version(struct ib_device *ibdev, char *text)
 }
 
 static const struct ib_device_ops mgmt_ops = {
+	.alloc_hw_device_stats = hfi2_alloc_device_stats,
 	.alloc_hw_port_stats = hfi2_alloc_port_stats,
 	.device_group = &hfi2_device_group,
+	.enable_driver = hfi2_sdma_folders_add,
 	.get_dev_fw_str = get_version,
 	.get_hw_stats = hfi2_get_stats,
 	.modify_device = modify_device,
@@ -103,9 +105,14 @@ static const struct ib_device_ops mgmt_ops = {
 	.process_mad = hfi2_process_mad,
 };
 
-static const struct ib_device_ops wfr_ops = {
-	.alloc_hw_device_stats = hfi2_alloc_device_stats,
-};
+/* The subnet manager tells by this which adapters share a host. It is the first one's GUID. */
+static __be64 system_guid(const struct hfi2_dev *dev)
+{
+	static atomic64_t first;
+	u64 own = be64_to_cpu(dev->mgmt.node_guid);
+
+	return cpu_to_be64(atomic64_cmpxchg(&first, 0, own) ?: own);
+}
 
 int hfi2_mgmt_attach(struct hfi2_dev *dev, struct rvt_dev_info *rdi)
 {
@@ -114,20 +121,13 @@ int hfi2_mgmt_attach(struct hfi2_dev *dev, struct rvt_dev_info *rdi)
 
 	DO_ONCE(hfi2_sysfs_init);
 	ib_set_device_ops(&rdi->ibdev, &mgmt_ops);
-	switch (dev->chip) {
-	case HFI2_WFR:
-		ib_set_device_ops(&rdi->ibdev, &wfr_ops);
-		break;
-	case HFI2_JKR:
-		break;
-	}
 	rdi->driver_f.query_port_state = query_port;
 	rdi->driver_f.shut_down_port = shut_down_port;
 	rdi->driver_f.cap_mask_chg = caps_changed;
 	rdi->driver_f.get_guid_be = get_guid;
 
 	rdi->ibdev.node_guid = dev->mgmt.node_guid;
-	rdi->dparms.props.sys_image_guid = dev->mgmt.node_guid;
+	rdi->dparms.props.sys_image_guid = system_guid(dev);
 	rdi->dparms.props.fw_ver = (u64)(version >> 16) << 32 | (version & 0xff00) << 8 |
 				   (u8)version;
 

@@ -75,4 +75,8 @@ void hfi2_sysfs_init(void);
 extern const struct attribute_group hfi2_device_group;
 extern const struct attribute_group *hfi2_port_groups[];
 
+/* sysfs_sdma.c */
+void hfi2_sdma_folders_init(void);
+int hfi2_sdma_folders_add(struct ib_device *ibdev);
+
 #endif

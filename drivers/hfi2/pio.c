@@ -80,11 +80,13 @@ static void serve_waiters(struct hfi2_pio *pio, bool force)
 	queue_delayed_work(system_highpri_wq, &pio->poll, 1);
 }
 
-static noinline void wait_for(struct hfi2_pio *pio, struct hfi2_waiter *waiter, u64 freed)
+static noinline void wait_for(struct hfi2_pio *pio, struct hfi2_waiter *waiter, u64 freed,
+			      enum hfi2_dev_event cause)
 {
 	if (!waiter)
 		return;
 
+	hfi2_count(&pio->unit.dev->events, cause);
 	hfi2_cancel_wait(waiter);
 
 	scoped_guard(spinlock_irqsave, &pio->q.lock) {
@@ -202,7 +204,7 @@ refuse:
 	wanted = max_t(u64, pio->filled, CREDIT_THRESHOLD) - CREDIT_THRESHOLD;
 	spin_unlock_irqrestore(&pio->q.lock, flags);
 	if (err == -EAGAIN)
-		wait_for(pio, tx->waiter, wanted);
+		wait_for(pio, tx->waiter, wanted, HFI2_DEV_PIO_FULL);
 	return err;
 }
 
@@ -224,7 +226,7 @@ bool hfi2_pio_drained(struct hfi2_port *port, struct hfi2_tx *tx)
 		if (pio->freed >= ticket || pio->q.gate == HFI2_GATE_SHUT)
 			return true;
 	}
-	wait_for(pio, tx->waiter, ticket);
+	wait_for(pio, tx->waiter, ticket, HFI2_DEV_PIO_DRAIN);
 	return false;
 }
 

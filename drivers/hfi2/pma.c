@@ -47,7 +47,7 @@ static const struct {
 	[FECN] = { HFI2_CNT_FECN, HFI2_CNT_VL_FECN },
 	[BECN] = { HFI2_CNT_BECN, HFI2_CNT_VL_BECN },
 	[PKEY_IN] = { HFI2_CNT_PKEY_IN },
-	[DISCARDS] = { HFI2_CNT_DISCARDS },
+	[DISCARDS] = { HFI2_CNT_DISCARDS, HFI2_CNT_VL_DISCARDS },
 	[PKEY_OUT] = { HFI2_CNT_PKEY_OUT },
 	[REMOTE_ERRORS] = { HFI2_CNT_REMOTE_ERRORS },
 	[INTEGRITY_ERRORS] = { HFI2_CNT_REPLAYS },
@@ -82,19 +82,18 @@ static void get_run(struct hfi2_port *port, enum field first, int count, __be64 
 		values[i] = cpu_to_be64(get(port, first + i));
 }
 
+static __be64 get_by_vl(struct hfi2_port *port, enum field field, unsigned int vl)
+{
+	return cpu_to_be64(scaled(port, field,
+				  hfi2_counter_read_vl(port, fields[field].by_vl, vl)));
+}
+
 /* A VL's run is the port's without the two for multicast. */
 static void get_vl(struct hfi2_port *port, unsigned int vl, __be64 *values)
 {
-	for (int field = 0; field < HFI2_PM_TRAFFIC; field++) {
-		enum hfi2_counter first = fields[field].by_vl;
-		u64 count = 0;
-
-		if (field == SENT_MULTICAST || field == RECV_MULTICAST)
-			continue;
-		if (first)
-			count = hfi2_counter_read(port, first + min(vl, HFI2_COUNTED_VLS - 1U));
-		*values++ = cpu_to_be64(scaled(port, field, count));
-	}
+	for (int field = 0; field < HFI2_PM_TRAFFIC; field++)
+		if (field != SENT_MULTICAST && field != RECV_MULTICAST)
+			*values++ = get_by_vl(port, field, vl);
 }
 
 static void get_errors(struct hfi2_port *port, struct hfi2_pm_errors *errors)
@@ -118,8 +117,10 @@ static size_t port_status(struct hfi2_port *port, struct hfi2_pm_status *status)
 	get_run(port, 0, HFI2_PM_TRAFFIC, status->traffic);
 	get_errors(port, &status->errors);
 	status->errors.quality = hfi2_link_quality(hfi2_link_of(port));
-	for_each_set_bit(vl, &vls, OPA_MAX_VLS)
-		get_vl(port, vl, status->vl[count++].traffic);
+	for_each_set_bit(vl, &vls, OPA_MAX_VLS) {
+		get_vl(port, vl, status->vl[count].traffic);
+		status->vl[count++].discards = get_by_vl(port, DISCARDS, vl);
+	}
 	return struct_size(status, vl, count);
 }
 
@@ -158,12 +159,16 @@ static size_t data_counters(struct hfi2_port *port, struct hfi2_pm_data *data)
 	return sizeof(*data) + count * sizeof(data->vl[0]);
 }
 
-/* Discards are not counted by VL. */
 static size_t error_counters(struct hfi2_port *port, struct hfi2_pm_error_counters *counters)
 {
+	unsigned long vls = be32_to_cpu(counters->select.mask);
+	unsigned int vl, count = 0;
+
 	counters->port = port->num;
 	get_errors(port, &counters->errors);
-	return struct_size(counters, vl_discards, hweight32(be32_to_cpu(counters->select.mask)));
+	for_each_set_bit(vl, &vls, OPA_MAX_VLS)
+		counters->vl_discards[count++] = get_by_vl(port, DISCARDS, vl);
+	return struct_size(counters, vl_discards, count);
 }
 
 static size_t clear_counters(struct hfi2_port *port, const struct hfi2_pm_select *select)
@@ -173,8 +178,7 @@ static size_t clear_counters(struct hfi2_port *port, const struct hfi2_pm_select
 			continue;
 		hfi2_counter_clear(port, fields[field].counter);
 		hfi2_counter_clear(port, fields[field].plus);
-		for (int i = 0; fields[field].by_vl && i < HFI2_COUNTED_VLS; i++)
-			hfi2_counter_clear(port, fields[field].by_vl + i);
+		hfi2_counter_clear(port, fields[field].by_vl);
 	}
 	return sizeof(*select);
 }

@@ -12,6 +12,7 @@
 
 #define HFI2_PORT_DATA_VLS	8
 #define HFI2_PORT_VL15		15
+#define HFI2_PORT_COUNTED_VLS	(HFI2_PORT_DATA_VLS + 1)
 #define HFI2_PORT_SC15		15
 #define HFI2_PORT_MAX_MTU	10240
 #define HFI2_PORT_VL15_MTU	2048
@@ -43,7 +44,9 @@ enum hfi2_port_event {
 	HFI2_PORT_LINK_DOWNED,
 	HFI2_PORT_LINK_UP,
 	HFI2_PORT_UNKNOWN_FRAME,
-	HFI2_PORT_EVENTS
+	HFI2_PORT_SDMA_FULL,
+	HFI2_PORT_VL_DISCARD,		/* plus hfi2_vl_place() */
+	HFI2_PORT_EVENTS = HFI2_PORT_VL_DISCARD + HFI2_PORT_COUNTED_VLS
 };
 
 /* Masks of OPA_LINK_WIDTH_* or of OPA_LINK_SPEED_*. */
@@ -118,6 +121,23 @@ struct hfi2_mgmt {
 static inline void hfi2_port_count(struct hfi2_port *port, enum hfi2_port_event event)
 {
 	atomic64_inc(&port->events[event]);
+}
+
+/* Counters by VL have the data VLs, and then VL15. Any other VL has no place. */
+static inline int hfi2_vl_place(unsigned int vl)
+{
+	if (vl == HFI2_PORT_VL15)
+		return HFI2_PORT_DATA_VLS;
+	return vl < HFI2_PORT_DATA_VLS ? vl : -ENOENT;
+}
+
+static inline void hfi2_port_count_discard(struct hfi2_port *port, unsigned int vl)
+{
+	int place = hfi2_vl_place(vl);
+
+	hfi2_port_count(port, HFI2_PORT_XMIT_DISCARD);
+	if (place >= 0)
+		hfi2_port_count(port, HFI2_PORT_VL_DISCARD + place);
 }
 
 static inline bool hfi2_port_owns_lid(const struct hfi2_port *port, u32 lid)

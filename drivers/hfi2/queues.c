@@ -21,6 +21,16 @@ u32 hfi2_wired_ports(const struct hfi2_dev *dev)
 	return count;
 }
 
+/* By its number in the chip. Returns NULL if no port has it. */
+struct hfi2_sdma *hfi2_engine_at(struct hfi2_dev *dev, u32 index)
+{
+	hfi2_each_port(queues, dev)
+		hfi2_each_sdma(sdma, queues)
+			if (sdma->unit.index == index)
+				return sdma;
+	return NULL;
+}
+
 static void *alloc_array(struct hfi2_dev *dev, size_t count, size_t size)
 {
 	return kvzalloc_node(array_size(count, size), GFP_KERNEL, dev_to_node(hfi2_device(dev)));

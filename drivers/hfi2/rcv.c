@@ -92,6 +92,23 @@ static __always_inline bool deliver(struct hfi2_rcv *rcv, u64 rhf, struct flags 
 	return true;
 }
 
+static noinline void count_damage(struct hfi2_rcv *rcv, u64 rhf)
+{
+	struct hfi2_dev *dev = rcv->unit.dev;
+
+	hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
+	switch (dev->chip) {
+	case HFI2_WFR:
+		if (rhf & WFR_RHF_ERR_LENGTH)
+			hfi2_count(&dev->events, HFI2_DEV_BAD_LENGTH);
+		if (rhf & WFR_RHF_ERR_NO_BUFFER)
+			hfi2_count(&dev->events, HFI2_DEV_NO_BUFFER);
+		break;
+	case HFI2_JKR:
+		break;
+	}
+}
+
 static __always_inline u32 deliver_batch(struct hfi2_rcv *rcv, enum hfi2_chip chip)
 {
 	u32 count;
@@ -106,7 +123,7 @@ static __always_inline u32 deliver_batch(struct hfi2_rcv *rcv, enum hfi2_chip ch
 		/* The flags are written last. */
 		dma_rmb();
 		if (unlikely(!deliver(rcv, rhf, flags)))
-			hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
+			count_damage(rcv, rhf);
 		advance(rcv);
 	}
 	return count;
@@ -153,6 +170,7 @@ static noinline void go_again(struct hfi2_rcv *rcv, u64 tail)
 	/* WFR's first context is known to write entries without valid flags. */
 	if (++rcv->misses >= MAX_MISSES) {
 		rcv->misses = 0;
+		hfi2_count(&rcv->unit.dev->events, HFI2_DEV_LOST_ENTRY);
 		hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
 		advance(rcv);
 		release(rcv);
@@ -193,8 +211,10 @@ static bool serve_batch(struct hfi2_rcv *rcv)
 		moderate(rcv, count);
 	}
 	release(rcv);
-	if (count == BATCH)
+	if (count == BATCH) {
+		hfi2_count(&rcv->unit.dev->events, HFI2_DEV_FULL_BATCH);
 		return true;
+	}
 
 	rearm(rcv);
 	return false;
@@ -213,7 +233,10 @@ static bool serve(struct hfi2_rcv *rcv)
 
 irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
 {
-	return serve(data) ? IRQ_WAKE_THREAD : IRQ_HANDLED;
+	struct hfi2_rcv *rcv = data;
+
+	rcv->interrupts++;
+	return serve(rcv) ? IRQ_WAKE_THREAD : IRQ_HANDLED;
 }
 
 irqreturn_t hfi2_rcv_thread(int irq, void *data)
@@ -244,17 +267,6 @@ void hfi2_rcv_watch(struct hfi2_rcv *rcv)
 		}
 		rcv->watched = rcv->batches;
 	}
-}
-
-u64 hfi2_rcv_overflows(struct hfi2_port *port)
-{
-	u64 sum = 0;
-
-	guard(mutex)(&port->dev->chip_lock);
-	if (port->dev->flowing)
-		hfi2_each_rcv(rcv, hfi2_queues_of(port))
-			sum += hfi2_unit_read(&rcv->unit, HFI2_REG_RC_OVERFLOWS);
-	return sum;
 }
 
 /* The header ring is followed by a page for the tail, and by JKR's word of errors an entry. */

@@ -168,9 +168,14 @@ static void serve_waiters(struct hfi2_sdma *sdma)
 
 static noinline void wait_for_room(struct hfi2_sdma *sdma, struct hfi2_waiter *waiter)
 {
+	struct hfi2_dev *dev = sdma->unit.dev;
+
+	hfi2_port_count(&dev->ports[sdma->unit.port], HFI2_PORT_SDMA_FULL);
 	hfi2_cancel_wait(waiter);
 
 	scoped_guard(spinlock_irqsave, &sdma->q.lock) {
+		if (sdma->queued - sdma->reaped >= HFI2_SDMA_PACKETS)
+			hfi2_count(&dev->events, HFI2_DEV_SDMA_HEADERS);
 		hfi2_waitq_add(&sdma->q, waiter);
 		/* The last interrupt may have come while the lock was free. */
 		if (sdma->q.gate != HFI2_GATE_OPEN || sdma->queued == sdma->reaped)
@@ -290,9 +295,8 @@ static void clear_interrupt(const struct hfi2_sdma *sdma)
 	hfi2_write(dev, HFI2_INT_CLEAR(source / 64), BIT_ULL(source % 64));
 }
 
-irqreturn_t hfi2_sdma_interrupt(int irq, void *data)
+static __always_inline void serve(struct hfi2_sdma *sdma)
 {
-	struct hfi2_sdma *sdma = data;
 	unsigned long flags;
 
 	/* In this order, whatever ends after the head is read interrupts again. */
@@ -301,6 +305,14 @@ irqreturn_t hfi2_sdma_interrupt(int irq, void *data)
 	if (sdma->running)
 		reap(sdma);
 	spin_unlock_irqrestore(&sdma->reap_lock, flags);
+}
+
+irqreturn_t hfi2_sdma_interrupt(int irq, void *data)
+{
+	struct hfi2_sdma *sdma = data;
+
+	sdma->interrupts++;
+	serve(sdma);
 	return IRQ_HANDLED;
 }
 
@@ -315,7 +327,7 @@ bool hfi2_sdma_is_stuck(struct hfi2_sdma *sdma)
 		return false;
 	}
 
-	hfi2_sdma_interrupt(0, sdma);
+	serve(sdma);
 	return ++sdma->stalls >= STALL_SECONDS;
 }
 

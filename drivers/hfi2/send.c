@@ -31,8 +31,10 @@ static bool lose(struct hfi2_tx *tx)
 
 static noinline bool refused(struct rvt_qp *qp, struct hfi2_tx *tx, int err)
 {
-	if (err != -EAGAIN || !tx->waiter)
+	if (err != -EAGAIN || !tx->waiter) {
+		hfi2_port_count_discard(hfi2_qp(qp)->path.port, tx->vl);
 		return lose(tx);
+	}
 
 	hfi2_qp(qp)->blocked = true;
 	return false;
@@ -49,7 +51,7 @@ static noinline bool detour(struct rvt_qp *qp, struct hfi2_burst *burst)
 		hfi2_port_bad_egress_pkey(path->port, be16_to_cpu(path->bth.pkey),
 					  be16_to_cpu(path->lrh.slid));
 	else
-		hfi2_port_count(path->port, HFI2_PORT_XMIT_DISCARD);
+		hfi2_port_count_discard(path->port, path->vl);
 	return lose(&burst->tx);
 }
 
@@ -261,6 +263,7 @@ static void send_burst(struct rvt_qp *qp, struct hfi2_burst *burst)
 	} else if (likely(!own->blocked && !own->faulted)) {
 		while (send_round(qp, burst)) {
 			if (!--rounds) {
+				hfi2_count(&own->dev->events, HFI2_DEV_LONG_BURST);
 				hfi2_qp_schedule(qp);
 				break;
 			}

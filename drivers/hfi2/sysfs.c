@@ -7,9 +7,10 @@
 
 #define MTU_FILES	16
 
+/* In another network namespace, @device is not the one inside struct ib_device. */
 static struct hfi2_dev *dev_of(struct device *device)
 {
-	return hfi2_dev_of(container_of(device, struct ib_device, dev));
+	return hfi2_dev_of(rdma_device_to_ibdev(device));
 }
 
 static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
@@ -68,9 +69,22 @@ static ssize_t tempsense_show(struct device *device, struct device_attribute *at
 }
 static DEVICE_ATTR_RO(tempsense);
 
+/* The reset removes this file, so a worker does it after the write has returned. */
+static ssize_t chip_reset_store(struct device *device, struct device_attribute *attr,
+				const char *buf, size_t count)
+{
+	if (!sysfs_streq(buf, "reset"))
+		return -EINVAL;
+
+	hfi2_fail(dev_of(device), "the operator has asked for a reset");
+	return count;
+}
+static DEVICE_ATTR_WO(chip_reset);
+
 static struct attribute *device_files[] = {
 	&dev_attr_board_id.attr,
 	&dev_attr_boardversion.attr,
+	&dev_attr_chip_reset.attr,
 	&dev_attr_hw_rev.attr,
 	&dev_attr_serial.attr,
 	&dev_attr_tempsense.attr,
@@ -135,6 +149,7 @@ void hfi2_sysfs_init(void)
 {
 	static char names[OPA_MAX_SCS][3];
 
+	hfi2_sdma_folders_init();
 	for (int i = 0; i < OPA_MAX_SCS; i++) {
 		snprintf(names[i], sizeof(names[i]), "%d", i);
 		for (int map = 0; map < (i < MTU_FILES ? MAPS : VL_TO_MTU); map++) {

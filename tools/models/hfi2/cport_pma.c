@@ -290,6 +290,7 @@ void pma_tally(enum tally what, const struct packet *packet)
 		add(packet, BAD_PKEYS, 1);
 		break;
 	case TALLY_EAGER_FULL:
+	case TALLY_EAGER_STALL:
 		break;
 	}
 }

@@ -103,6 +103,8 @@ static bool passes_checks(const struct packet *packet, enum role checks, unsigne
 
 	*reg_of(ROLE_EGRESS_ERR_INFO, packet->port, 0) |= faults;
 	chip->tally(TALLY_DISCARDED, packet);
+	if (checks == ROLE_SDMA_CHECKS && chip->engine_refused)
+		chip->engine_refused(sender);
 	count("packets", "refused");
 	packet_trace("refused", packet, sender);
 	record = trace_begin("event", "egress-check");

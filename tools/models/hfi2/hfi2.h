@@ -175,6 +175,7 @@ enum tally {
 	TALLY_BAD_LID,
 	TALLY_BAD_PKEY,
 	TALLY_EAGER_FULL,
+	TALLY_EAGER_STALL,	/* at each try to place it */
 };
 
 /**
@@ -210,6 +211,8 @@ enum tally {
  * @rule_applies: Optional. A further condition of an RSM rule.
  * @accepts: Optional. Whether a receive context takes this packet.
  * @tally: Count a packet.
+ * @interrupted: Optional. A source has had its vector sent.
+ * @engine_refused: Optional. A packet of this SDMA engine has failed a check.
  * @phase_changed: Training has reached PHASE_VERIFY or PHASE_UP, or a link that was up has
  *	been lost and is in PHASE_OFF. Never called from within port_poll() or port_stop().
  * @idle_message: The neighbour has sent one, in the form of WFR_CMD_SEND_IDLE.
@@ -237,6 +240,8 @@ struct chip {
 	bool (*rule_applies)(unsigned int rule, const struct packet *packet);
 	bool (*accepts)(unsigned int context, const struct packet *packet);
 	void (*tally)(enum tally what, const struct packet *packet);
+	void (*interrupted)(unsigned int source);
+	void (*engine_refused)(unsigned int engine);
 	void (*phase_changed)(struct port *port);
 	void (*idle_message)(struct port *port, u64 message);
 	void (*event)(unsigned int n, struct request *request);

@@ -23,6 +23,8 @@ static void announce(struct timer *timer)
 				continue;
 			announced[word] |= BIT_ULL(source % 64);
 			due[reg_byte(ROLE_INT_MAP, 0, source)] = true;
+			if (chip->interrupted)
+				chip->interrupted(source);
 		}
 	}
 	for (unsigned int vector = 0; vector < VECTORS; vector++)

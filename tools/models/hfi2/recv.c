@@ -139,8 +139,10 @@ static bool place(unsigned int n, const struct packet *packet, size_t header_byt
 		return true;
 	}
 	room = payload ? find_eager_room(n, payload) : ROOM;
-	if (room == ROOM_LATER && ctrl & HFI2_RC_CTRL_WAIT_EAGER)
+	if (room == ROOM_LATER && ctrl & HFI2_RC_CTRL_WAIT_EAGER) {
+		chip->tally(TALLY_EAGER_STALL, packet);
 		return false;
+	}
 
 	if (room != ROOM) {
 		arrival.no_buffer = true;

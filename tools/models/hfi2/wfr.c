@@ -112,7 +112,7 @@ static const struct reg regs[] = {
 	{ SDMA(TAIL), ROLE_SDMA_TAIL },
 	{ WFR_ROW(ARRAY), ARRAY_ENTRIES, .role = ROLE_ARRAY },
 	{ WFR(CNT_SENT_MULTICAST), 4, QUIET },
-	{ "CNT_FLOW_CONTROL", WFR_CNT_SENT_DATA - 16, 2, QUIET },
+	{ "CNT_FLOW_CONTROL", WFR_CNT_RECV_FLOW_CONTROL, 2, QUIET },
 	{ "CNT_TRAFFIC", WFR_CNT_SENT_DATA,
 	  (WFR_CNT_VL_MARK_FECN(WFR_CNT_VLS) - WFR_CNT_SENT_DATA) / 8, QUIET },
 	{ "SEND_COUNTER64", WFR_SEND_PACKETS, WFR_SEND_COUNTERS64, QUIET },
@@ -188,11 +188,11 @@ static const struct reg regs[] = {
 	{ WFR(LCB_ERR_CLEAR), .flags = REG_PULSE, .write = write_lcb_err_clear },
 	{ WFR(LCB_ERR_ENABLE) },
 	{ "LCB_CNT_ERRORS", WFR_LCB_CRC_ERRORS, 15, QUIET },
-	{ "LCB_CNT_TRAFFIC", WFR_LCB + 0x400, 5, QUIET },
+	{ "LCB_CNT_TRAFFIC", WFR_LCB_GOOD_TRANSFERS, 5, QUIET },
 	{ WFR(LCB_TRANSFER_ACTIVE), .flags = REG_READ_ONLY, .read = read_transfer_active },
 	{ WFR(LCB_ROUND_TRIP), FIXED(8) },
-	{ "LCB_CNT_CREDITS", WFR_LCB + 0x580, QUIET },
-	{ "LCB_CNT_GENERATOR", WFR_LCB + 0x5f8, 3, QUIET },
+	{ "LCB_CNT_CREDITS", WFR_LCB_FLIT_CREDITS, QUIET },
+	{ "LCB_CNT_GENERATOR", WFR_LCB_PAUSES, 3, QUIET },
 
 	{ WFR(RAM_SETUP) },
 	{ WFR(RAM_CTRL), .write = dc8051_write_ram_ctrl },
@@ -383,6 +383,7 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_SENT:
 		*reg_at(WFR_CNT_SENT_PACKETS) += 1;
 		*reg_at(WFR_CNT_SENT_DATA) += flits;
+		*reg_at(WFR_LCB_SENT_FLITS) += flits;
 		*reg_at(WFR_CNT_SENT_MULTICAST) += multicast;
 		*reg_at(WFR_SEND_PACKETS) += 1;
 		*reg_at(WFR_SEND_DWORDS) += dwords;
@@ -392,6 +393,7 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_RECEIVED:
 		*reg_at(WFR_CNT_RECV_PACKETS) += 1;
 		*reg_at(WFR_CNT_RECV_DATA) += flits;
+		*reg_at(WFR_LCB_RECV_FLITS) += flits;
 		*reg_at(WFR_CNT_RECV_MULTICAST) += multicast;
 		*reg_at(WFR_CNT_VL_RECV_PACKETS(vl)) += 1;
 		*reg_at(WFR_CNT_VL_RECV_DATA(vl)) += flits;
@@ -408,18 +410,31 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_BAD_PKEY:
 		*reg_at(WFR_CNT_DROPPED) += 1;
 		break;
+	case TALLY_EAGER_STALL:
+		*reg_at(WFR_RECV_COUNTER32(WFR_RECV_CNT_EAGER_STALLS)) += 1;
+		break;
 	case TALLY_EAGER_FULL:
 		*reg_at(WFR_RECV_COUNTER32(WFR_RECV_CNT_EAGER_FULL)) += 1;
 		break;
 	}
 }
 
-enum { FREEZE, LCB_RESET, LOST_HEARTBEAT };
+enum { RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT };
 
-static const char *const events[] = { "freeze", "lcb-reset", "lost-heartbeat", NULL };
+static const char *const events[] = {
+	"error", "count", "freeze", "lcb-reset", "lost-heartbeat", NULL
+};
 
 static void event(unsigned int n, struct request *request)
 {
+	if (n == RAISE_ERROR) {
+		counters_inject_error(request);
+		return;
+	}
+	if (n == ADD_COUNT) {
+		counters_inject_count(request);
+		return;
+	}
 	if (!request_valid(request))
 		return;
 	if (n == FREEZE) {
@@ -466,6 +481,8 @@ const struct chip wfr_chip = {
 	.encode_rhf = encode_rhf,
 	.max_dwords = max_dwords,
 	.tally = tally,
+	.interrupted = counters_interrupt,
+	.engine_refused = counters_engine_refused,
 	.phase_changed = dc8051_phase_changed,
 	.idle_message = dc8051_idle_message,
 	.event = event,

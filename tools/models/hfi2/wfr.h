@@ -37,6 +37,12 @@ void dc8051_idle_message(struct port *port, u64 message);
 bool dc8051_ask_host(u8 type);
 void dc8051_reset(void);
 
+/* wfr_counters.c */
+void counters_interrupt(unsigned int source);
+void counters_engine_refused(unsigned int engine);
+void counters_inject_error(struct request *request);
+void counters_inject_count(struct request *request);
+
 /* wfr_board.c */
 void board_write_eprom_command(const struct access *access);
 u64 board_read_eprom(const struct access *access);

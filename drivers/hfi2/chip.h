@@ -255,7 +255,7 @@ struct hfi2_sdma {
 	u64 interrupts;		/* only its handler changes this */
 	unsigned int irq;
 	unsigned int home_cpu;	/* where that goes by default */
-	bool placed;		/* the operator has chosen other CPUs; under chip_lock */
+	struct cpumask cpus;	/* where the operator wants it, if anywhere; under chip_lock */
 	struct hfi2_sdma_packet packets[HFI2_SDMA_PACKETS];
 	struct hfi2_sdma_mapping mappings[HFI2_SDMA_DESCS];
 } ____cacheline_aligned;

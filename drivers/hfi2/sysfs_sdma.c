@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A folder in sysfs for each SDMA engine: the VL that it serves, and the CPUs that serve it. */
-#include <linux/irq.h>
 
 #include "chip.h"
 #include "mgmt.h"
@@ -31,25 +30,26 @@ static ssize_t cpu_list_show(struct device *device, struct device_attribute *att
 {
 	struct hfi2_sdma *sdma = engine_of(device, container_of(attr, struct folder, cpu_list));
 
-	if (!READ_ONCE(sdma->placed))
+	guard(mutex)(&sdma->unit.dev->chip_lock);
+	if (cpumask_empty(&sdma->cpus))
 		return sysfs_emit(buf, "empty\n");
-	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(irq_get_affinity_mask(sdma->irq)));
+	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(&sdma->cpus));
 }
 
 static int place(struct hfi2_sdma *sdma, const struct cpumask *cpus)
 {
-	bool chosen = !cpumask_empty(cpus);
+	const struct cpumask *home = cpumask_of(sdma->home_cpu);
 	int err;
 
 	if (!cpumask_subset(cpus, cpu_online_mask))
 		return -EINVAL;
-	if (!chosen)
-		cpus = cpu_online(sdma->home_cpu) ? cpumask_of(sdma->home_cpu) : cpu_online_mask;
+	if (!cpu_online(sdma->home_cpu))
+		home = cpu_online_mask;
 
 	guard(mutex)(&sdma->unit.dev->chip_lock);
-	err = irq_set_affinity(sdma->irq, cpus);
+	err = irq_set_affinity(sdma->irq, cpumask_empty(cpus) ? home : cpus);
 	if (!err)
-		WRITE_ONCE(sdma->placed, chosen);
+		cpumask_copy(&sdma->cpus, cpus);
 	return err;
 }
 

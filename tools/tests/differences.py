@@ -64,14 +64,38 @@ DROP_IN = {
                    r"|(mode|file) \S+/hw_counters/(In|Out|Rdma|Retrans)\w+: None -> \S+",
                    "Counters have their later names.", series=_BEFORE_7),
     ),
-    # hfi1's other counters and its congestion control are missing too, and are not excused.
     "hfi2": (
         Difference(r"aliases: .* -> pci:v0000434Ed00000001\S+|driver: hfi1 -> hfi2",
                    "It takes a WFR only when asked to."),
-        Difference(r"(mode|file) \S+/n(free)?ctxts: \S+ -> None",
+        Difference(r"parameters: .+ -> ", "There are no module parameters."),
+        Difference(r"interrupts: hfi1_0 .* ->( hfi2_0-[a-z]+\d+)+",
+                   "Interrupts have the name of their driver."),
+        Difference(r"(mode|file) \S+/(n(free)?ctxts|hw_counters/DRIVER_CtxtsOpen): \S+ -> None",
                    "There is no character device for PSM2 and OPX."),
-        Difference(r"file \S+/counters/port_(rcv|xmit)_(data|packets): \d+ -> \d+",
+        Difference(r"(mode|file) \S+/hw_counters/TidWait: \S+ -> None", "There is no TID RDMA."),
+        Difference(r"(mode|file) \S+/hw_counters/KmemWait: \S+ -> None",
+                   "Sending allocates no memory."),
+        Difference(r"(mode|file) \S+/hw_counters/SDMA(IdInt|PrIntCn)\d+,32: \S+ -> None",
+                   "Engines have no idle or progress interrupts."),
+        Difference(r"(mode|file) \S+/hw_counters/Unaligned: \S+ -> None",
+                   "It stands for no event: hfi1 never adds to it."),
+        Difference(r"(mode|file) \S+/hw_counters/RcvHdrOvr([2-9]|\d\d): \S+ -> None",
+                   "There is one for each receive queue, and hfi1 has more of those."),
+        Difference(r"(mode|file) \S+/hw_counters/(RcvHdrOvr|RcvErr): None -> (-r--r--r--|0)",
+                   "These are new."),
+        Difference(r"file \S+/hw_counters/(SDMAErrCt\d+,32|SDmaHaltErr): \d+ -> 0",
+                   "A halt that the driver has asked for is no error."),
+        Difference(r"file \S+/hw_counters/SwLinkUp,32: 0 -> [1-9]\d*", "hfi1 never adds to it."),
+        Difference(r"file \S+/sdma\d+/vl: 0 -> [1-7]",
+                   "An engine keeps its VL, however many the subnet manager uses."),
+        Difference(r"file \S+/(counters/(port|multicast)_(rcv|xmit)_(data|packets)|hw_counters/("
+                   r"Dc(Mc)?(Rcv|Xmit)(Flits|Pkts)|DcRx(Flit|Pkt)Vl(0|15)|DcPrf[RT]xFlit"
+                   r"|[RT]x(Pkt|Words)|Tx(Flit|Pkt)VL(0|15)|LoopPkts|SDEDscFdCn\d+,32"
+                   r"|PioDrain)): \d+ -> \d+",
                    "The subnet manager's traffic differs from run to run."),
+        Difference(r"file \S+/hw_counters/(Intr|DRIVER_KernIntr|SDMAInt\d+,32"
+                   r"|Cce(Err|Sdma|Misc|RcvAv|SndCr)Int,32): \d+ -> \d+",
+                   "So does the number of interrupts."),
         Difference(r"regions: 2 -> 1", "The driver claims the one BAR that it maps."),
     ),
 }

@@ -296,16 +296,14 @@ static const char * const engine_bits[] = {
 	[23] = "SDmaHeaderRequestFifoCorErr",
 };
 
-#define NAMES(bits)	{ bits, ARRAY_SIZE(bits) }
-
 const struct hfi2_error_names hfi2_error_names[HFI2_ERROR_KINDS] = {
-	[HFI2_ERRORS_CORE] = NAMES(core_bits),
-	[HFI2_ERRORS_RECV] = NAMES(recv_bits),
-	[HFI2_ERRORS_MISC] = NAMES(misc_bits),
-	[HFI2_ERRORS_PIO] = NAMES(pio_bits),
-	[HFI2_ERRORS_SDMA] = NAMES(sdma_bits),
-	[HFI2_ERRORS_EGRESS] = NAMES(egress_bits),
-	[HFI2_ERRORS_SEND] = NAMES(send_bits),
-	[HFI2_ERRORS_CONTEXT] = NAMES(context_bits),
-	[HFI2_ERRORS_ENGINE] = NAMES(engine_bits),
+	[HFI2_ERRORS_CORE] = { core_bits, ARRAY_SIZE(core_bits) },
+	[HFI2_ERRORS_RECV] = { recv_bits, ARRAY_SIZE(recv_bits) },
+	[HFI2_ERRORS_MISC] = { misc_bits, ARRAY_SIZE(misc_bits) },
+	[HFI2_ERRORS_PIO] = { pio_bits, ARRAY_SIZE(pio_bits) },
+	[HFI2_ERRORS_SDMA] = { sdma_bits, ARRAY_SIZE(sdma_bits) },
+	[HFI2_ERRORS_EGRESS] = { egress_bits, ARRAY_SIZE(egress_bits) },
+	[HFI2_ERRORS_SEND] = { send_bits, ARRAY_SIZE(send_bits) },
+	[HFI2_ERRORS_CONTEXT] = { context_bits, ARRAY_SIZE(context_bits) },
+	[HFI2_ERRORS_ENGINE] = { engine_bits, ARRAY_SIZE(engine_bits) },
 };

@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-y += $(addprefix mgmt/,fake_port.o agent_test.o cport_test.o files_test.o link_test.o)
+obj-y += mgmt/counters_test.o

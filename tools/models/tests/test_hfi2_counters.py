@@ -27,7 +27,7 @@ def wfr(start, executable):
 
 def test_interrupts_are_counted_by_kind(wfr):
     wanted = [0] * 6
-    for source, kind in (0, 0), (191, 0), (192, 1), (239, 1), (240, 2), (256, 3), (416, 4), (576, 5):
+    for source, kind in {0: 0, 191: 0, 192: 1, 239: 1, 240: 2, 256: 3, 416: 4, 576: 5}.items():
         wfr.route(source, 1)
         wfr.write(hw.INT_FORCE + source // 64 * 8, 1 << source % 64)
         wanted[kind] += 1
@@ -75,4 +75,5 @@ def test_only_counters_can_be_advanced_and_narrow_ones_wrap(wfr):
         for amount in 0xffffffff, 0x80000000:
             wfr.model.control("event", type="count", register=register, amount=amount)
         assert wfr.read(register) == wanted
-    assert not wfr.model.ask(b'{"cmd": "event", "type": "count", "register": 16, "amount": 1}')["ok"]
+    request = b'{"cmd": "event", "type": "count", "register": 16, "amount": 1}'
+    assert not wfr.model.ask(request)["ok"]

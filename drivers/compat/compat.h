@@ -51,6 +51,26 @@
 #define crc32c __crc32c_le
 #endif
 
+#ifndef HCA_HAVE_HRTIMER_SETUP
+#include <linux/hrtimer.h>
+
+#define hrtimer_setup(timer, expired, clock, mode) do {	\
+	struct hrtimer *hca_timer = (timer);		\
+							\
+	hrtimer_init(hca_timer, clock, mode);		\
+	hca_timer->function = (expired);		\
+} while (0)
+#endif
+
+/* The type of a binary file in sysfs, which older kernels do not take as const. */
+#ifdef HCA_HAVE_CONST_BIN_ATTRIBUTE
+#define HCA_BIN_ATTRIBUTE const struct bin_attribute
+#else
+#include <linux/sysfs.h>
+
+#define HCA_BIN_ATTRIBUTE typeof(**((const struct attribute_group *)NULL)->bin_attrs)
+#endif
+
 #ifndef kzalloc_obj
 #define hca_kzalloc_obj(object, gfp, ...) kzalloc(sizeof(object), gfp)
 #define kzalloc_obj(object, ...) hca_kzalloc_obj(object, ##__VA_ARGS__, GFP_KERNEL)

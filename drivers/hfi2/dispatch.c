@@ -24,9 +24,13 @@ static bool take_connected(struct rvt_qp *qp, struct hfi2_port *port,
 static __always_inline bool take(struct rvt_qp *qp, struct hfi2_port *port,
 				 const struct hfi2_packet *packet, struct hfi2_rx *rx)
 {
+	if (unlikely(hfi2_is_marked(packet, HFI2_BTH_MARKS)))
+		hfi2_heed_marks(qp, port, packet, rx, false);
+
+	/* A CNP brings nothing but its mark. */
 	if (unlikely(!hfi2_qp_can(qp, RVT_PROCESS_RECV_OK) ||
 		     (packet->bth->opcode & HFI2_OP_TRANSPORT) != qp->allowed_ops))
-		return false;
+		return packet->traits & HFI2_IS_CNP && hfi2_marks_count(qp, port, packet, rx);
 
 	/* SC15 has no flow control and is open before the port is. It is QP0's alone. */
 	if (unlikely((hfi2_packet_sc(packet, rx) == HFI2_PORT_SC15) != !qp->ibqp.qp_num))
@@ -103,6 +107,30 @@ void hfi2_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx)
 
 	if (unlikely(!taken))
 		port->rvp.n_pkt_drops++;
+}
+
+void hfi2_verbs_prescan(struct hfi2_port *port, void *header, u32 room, u32 length, bool sc4)
+{
+	const struct hfi2_rx rx = { .sc4 = sc4 };
+	struct hfi2_packet packet;
+	struct hfi2_bth *bth;
+	struct rvt_qp *qp;
+
+	/* Pairs with the release in hfi2_verbs_register(). */
+	if (!smp_load_acquire(&port->dev->verbs.registered) ||
+	    !hfi2_parse(&packet, header, room, HFI2_PORT_MAX_MTU, length) ||
+	    !hfi2_is_marked(&packet, HFI2_BTH_MARKS))
+		return;
+
+	bth = header + ((const void *)packet.bth - header);
+	qp = rvt_lookup_qpn(&port->dev->rdi, &port->rvp, be32_to_cpu(bth->qpn) & HFI2_BTH_QPN);
+	if (!qp)
+		return;
+
+	spin_lock(&qp->r_lock);
+	if (hfi2_heed_marks(qp, port, &packet, &rx, true))
+		bth->qpn &= ~cpu_to_be32(HFI2_BTH_MARKS);
+	spin_unlock(&qp->r_lock);
 }
 
 /* The batch has the QPs' numbers, so it need hold no references. */

@@ -20,6 +20,7 @@
 #define WFR_MAX_EAGER			2048	/* entries of one context */
 #define WFR_TID_FLOWS			32
 #define WFR_CLOCK_PS			1242
+#define WFR_CLOCK_MHZ			805
 #define WFR_MINOR_B0			0x10	/* earlier steppings need workarounds */
 
 /* The core. */
@@ -619,6 +620,7 @@ enum wfr_tuning {
 #define WFR_EGRESS_ERR			0x1800080
 #define WFR_SEND_KDETH			0x18000a0
 #define WFR_SEND_RATE			0x18000a8
+#define WFR_SEND_RATE_GAP		GENMASK_ULL(15, 0)	/* clocks between packets */
 #define WFR_SEND_SC_TO_VL(n)		(0x18000b0 + 8 * (n))	/* 4, with a byte an SC */
 /* The longest packet in dwords: 12 bits for each of four VLs, and VL15 in the second. */
 #define WFR_SEND_LENGTHS(n)		(0x18000d0 + 8 * (n))

@@ -102,7 +102,6 @@ struct hfi2_link {
 	struct hfi2_credits credits;
 	u8 sc_to_vl_in[OPA_MAX_SCS];
 	struct ib_vl_weight_elem arbiter[HFI2_ARB_HIGH + 1][WFR_ARB_ENTRIES];
-	struct hfi2_congestion_setting congestion;
 };
 
 static inline struct hfi2_link *hfi2_link_of(const struct hfi2_port *port)

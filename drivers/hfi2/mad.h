@@ -9,7 +9,9 @@
 #include <rdma/opa_smi.h>
 
 #define HFI2_ATTR_CONGESTION_INFO	cpu_to_be16(0x008b)
+#define HFI2_ATTR_CONGESTION_LOG	cpu_to_be16(0x008f)
 #define HFI2_ATTR_CONGESTION_SETTING	cpu_to_be16(0x0090)
+#define HFI2_ATTR_CONGESTION_TABLE	cpu_to_be16(0x0091)
 
 #define HFI2_PM_PORT_STATUS		cpu_to_be16(0x0040)
 #define HFI2_PM_CLEAR_PORT_STATUS	cpu_to_be16(0x0041)
@@ -25,6 +27,7 @@
 #define HFI2_MOD_ARB_SECTION		GENMASK(23, 16)
 #define HFI2_MOD_CABLE_ADDRESS		GENMASK(30, 19)
 #define HFI2_MOD_CABLE_LAST		GENMASK(18, 13)	/* the length less 1 */
+#define HFI2_MOD_DELAY_BLOCK		GENMASK(7, 0)
 #define HFI2_MOD_MEMBERS		GENMASK(7, 0)
 
 /* In PortInfo and PortStateInfo. */
@@ -79,11 +82,61 @@ struct hfi2_congestion_info {
 	u8 log_entries;
 };
 
+struct hfi2_congestion_entry {
+	u8 increase;
+	u8 reserved;
+	__be16 period;
+	u8 threshold;
+	u8 floor;
+};
+
 struct hfi2_congestion_setting {
 	__be32 sl_mask;
 	__be16 control;
-	u8 by_sl[OPA_MAX_SLS][6];
+	struct hfi2_congestion_entry sl[OPA_MAX_SLS];
 } __packed;
+
+#define HFI2_CONGESTION_BY_SL		BIT(0)
+
+/* An entry is a delay: a packet's time on the wire, shifted right and then multiplied. */
+struct hfi2_congestion_table {
+	__be16 last;
+	__be16 entries[];
+};
+
+#define HFI2_DELAY_BLOCK		64	/* entries */
+#define HFI2_DELAY_SHIFT		GENMASK(15, 14)
+#define HFI2_DELAY_FACTOR		GENMASK(13, 0)
+
+#define HFI2_LOG_OF_ADAPTER		2
+#define HFI2_LOG_ENTRIES		96
+
+enum hfi2_service {
+	HFI2_SERVICE_RC,
+	HFI2_SERVICE_UC,
+	HFI2_SERVICE_UD = 3,
+};
+
+struct hfi2_log_entry {
+	u8 qpn[3];			/* both have their low byte first */
+	u8 remote_qpn[3];
+	u8 sl_service;			/* the SL is in the high 5 bits */
+	u8 reserved;
+	__be32 remote_lid;
+	__be32 time;
+};
+
+struct hfi2_congestion_log {
+	u8 type;
+	u8 flags;
+	__be16 unread;
+	__be32 time;
+	__le32 unread_sls;
+	struct hfi2_log_entry entries[HFI2_LOG_ENTRIES];
+};
+
+static_assert(sizeof(struct hfi2_congestion_setting) == 198);
+static_assert(sizeof(struct hfi2_congestion_log) == 1548);
 
 struct hfi2_notice {
 	u8 type;

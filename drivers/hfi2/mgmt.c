@@ -4,6 +4,7 @@
 #include <linux/utsname.h>
 
 #include "common/version.h"
+#include "congestion.h"
 #include "counters.h"
 #include "cport.h"
 #include "link.h"
@@ -165,7 +166,8 @@ int hfi2_mgmt_init(struct hfi2_dev *dev)
 		break;
 	}
 	for (int i = 0; i < dev->num_ports && !err; i++)
-		err = hfi2_traps_init(&dev->ports[i]) ?: hfi2_counters_init(&dev->ports[i]);
+		err = hfi2_traps_init(&dev->ports[i]) ?: hfi2_congestion_init(&dev->ports[i]) ?:
+		      hfi2_counters_init(&dev->ports[i]);
 	if (err)
 		hfi2_mgmt_free(dev);
 	return err;
@@ -228,6 +230,7 @@ void hfi2_mgmt_stop(struct hfi2_dev *dev)
 	}
 	for (int i = 0; i < dev->num_ports; i++) {
 		hfi2_traps_stop(&dev->ports[i]);
+		hfi2_congestion_stop(&dev->ports[i]);
 		set_registered(&dev->ports[i], false);
 	}
 }
@@ -252,6 +255,7 @@ void hfi2_mgmt_free(struct hfi2_dev *dev)
 		hfi2_cport_free(dev->mgmt.cport);
 	for (int i = 0; i < dev->num_ports; i++) {
 		hfi2_traps_free(&dev->ports[i]);
+		hfi2_congestion_free(&dev->ports[i]);
 		hfi2_counters_free(&dev->ports[i]);
 	}
 }

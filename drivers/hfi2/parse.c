@@ -75,11 +75,16 @@ bool hfi2_parse(struct hfi2_packet *packet, const void *header, u32 header_room,
 
 	bth = header + used - sizeof(*bth);
 	opcode = opcodes[bth->opcode & ~HFI2_OP_TRANSPORT];
+	if (!(opcode.transports & TRANSPORT_BIT(bth->opcode))) {
+		if (bth->opcode != HFI2_OP_CNP)
+			return false;
+		opcode = (struct hfi2_opcode) { .traits = HFI2_IS_CNP };
+	}
+
 	used += opcode.extension;
 	if ((bth->opcode & HFI2_OP_TRANSPORT) == HFI2_OP_UD)
 		used += sizeof(struct hfi2_deth);
-	if (!(opcode.transports & TRANSPORT_BIT(bth->opcode)) || header_room < used ||
-	    bth->flags & HFI2_BTH_VERSION)
+	if (header_room < used || bth->flags & HFI2_BTH_VERSION)
 		return false;
 
 	packet->lrh = lrh;

@@ -5,7 +5,7 @@
 
 #include "wire.h"
 
-/* What an opcode says. Each has exactly one of the first seven. */
+/* What an opcode says. Each but a CNP has exactly one of the first seven. */
 enum hfi2_trait {
 	HFI2_IS_SEND		= 0x0001,
 	HFI2_IS_WRITE		= 0x0002,
@@ -19,6 +19,7 @@ enum hfi2_trait {
 	HFI2_HAS_IMM		= 0x0200,
 	HFI2_HAS_INV		= 0x0400,
 	HFI2_HAS_AETH		= 0x0800,
+	HFI2_IS_CNP		= 0x1000,
 
 	HFI2_IS_MESSAGE		= HFI2_IS_SEND | HFI2_IS_WRITE,
 	HFI2_IS_RESPONSE	= HFI2_IS_DATA | HFI2_IS_ACK | HFI2_IS_ATOMIC_ACK,

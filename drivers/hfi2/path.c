@@ -114,6 +114,35 @@ void hfi2_path_init(struct rvt_qp *qp, const struct rdma_ah_attr *attr, u16 pkey
 		path->bth.flags = HFI2_BTH_MIGRATED;
 }
 
+/* The way back to where a unicast packet came from, on the SC by which it came. */
+void hfi2_path_back(struct hfi2_path *path, struct hfi2_port *port,
+		    const struct hfi2_packet *packet, u8 sc, u16 pkey, u32 qpn)
+{
+	const struct hfi2_grh *grh = packet->grh;
+
+	*path = (struct hfi2_path) {
+		.lrh.sc = sc << 4,
+		.lrh.sl_next = port->sc_to_sl[sc] << 4 |
+			       (grh ? HFI2_LRH_NEXT_GRH : HFI2_LRH_NEXT_BTH),
+		.lrh.dlid = packet->lrh->slid,
+		.lrh.slid = packet->lrh->dlid,
+		.bth.pkey = cpu_to_be16(pkey),
+		.bth.qpn = cpu_to_be32(qpn),
+		.port = port,
+		.dlid = be16_to_cpu(packet->lrh->slid),
+		.sc = sc,
+		.vl = port->sc_to_vl[sc],
+		.global = grh,
+	};
+	path->route = find_route(path, IB_QPT_UD, pkey);
+	if (grh) {
+		path->grh = *grh;
+		path->grh.hop_limit = U8_MAX;
+		memcpy(path->grh.sgid, grh->dgid, sizeof(grh->dgid));
+		memcpy(path->grh.dgid, grh->sgid, sizeof(grh->sgid));
+	}
+}
+
 /* Under both locks, after a change of the QP's attributes. */
 void hfi2_path_changed(struct rvt_qp *qp)
 {

@@ -106,6 +106,8 @@ struct hfi2_port {
 	struct hfi2_bad_pkey bad_pkey_in;
 	struct hfi2_bad_pkey bad_pkey_out;
 
+	bool prescan;			/* look for congestion marks ahead of their packets' turn */
+	struct hfi2_congestion *congestion;
 	struct hfi2_traps *traps;
 	struct hfi2_counters *counters;
 };

@@ -155,6 +155,11 @@ static inline u32 hfi2_packet_psn(const struct hfi2_packet *packet)
 	return be32_to_cpu(packet->bth->psn) & HFI2_BTH_PSN;
 }
 
+static inline bool hfi2_is_marked(const struct hfi2_packet *packet, u32 marks)
+{
+	return packet->bth->qpn & cpu_to_be32(marks);
+}
+
 static inline bool hfi2_wqe_is_local(const struct rvt_swqe *wqe)
 {
 	return wqe->wr.opcode == IB_WR_LOCAL_INV || wqe->wr.opcode == IB_WR_REG_MR;
@@ -243,6 +248,8 @@ void hfi2_qp_receive_error(struct rvt_qp *qp, enum ib_wc_status status);
 /* path.c */
 int hfi2_wire_dlid(const struct rdma_ah_attr *attr);
 void hfi2_path_init(struct rvt_qp *qp, const struct rdma_ah_attr *attr, u16 pkey_index, u32 qpn);
+void hfi2_path_back(struct hfi2_path *path, struct hfi2_port *port,
+		    const struct hfi2_packet *packet, u8 sc, u16 pkey, u32 qpn);
 void hfi2_path_changed(struct rvt_qp *qp);
 void hfi2_migrate(struct rvt_qp *qp);
 bool hfi2_check_pkey(struct rvt_qp *qp, struct hfi2_port *port, const struct hfi2_packet *packet,
@@ -286,6 +293,12 @@ enum hfi2_verdict hfi2_take_receive(struct rvt_qp *qp, bool id_only);
 void hfi2_complete_receive(struct rvt_qp *qp, const struct hfi2_packet *packet, struct ib_wc *wc);
 enum hfi2_verdict hfi2_deliver(struct rvt_qp *qp, const struct hfi2_packet *packet);
 void hfi2_uc_receive(struct rvt_qp *qp, const struct hfi2_packet *packet);
+
+/* marks.c */
+bool hfi2_marks_count(struct rvt_qp *qp, struct hfi2_port *port, const struct hfi2_packet *packet,
+		      const struct hfi2_rx *rx);
+bool hfi2_heed_marks(struct rvt_qp *qp, struct hfi2_port *port, const struct hfi2_packet *packet,
+		     const struct hfi2_rx *rx, bool early);
 
 /* ud.c */
 bool hfi2_send_datagram(struct rvt_qp *qp, struct hfi2_burst *burst);

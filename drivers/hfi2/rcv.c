@@ -7,6 +7,7 @@
 #include "chip.h"
 
 #define BATCH			64
+#define PRESCAN			(4 * BATCH)
 /* An interrupt comes after so many packets, or a time after the first. */
 #define MODERATION_PACKETS	16
 #define MODERATION_NS		840
@@ -44,9 +45,14 @@ static __always_inline struct flags decode(enum hfi2_chip chip, u64 rhf)
 	return flags;
 }
 
+static u64 rhf_at(const struct hfi2_rcv *rcv, u32 entry)
+{
+	return le64_to_cpu(READ_ONCE(*(__le64 *)(rcv->headers + entry + MAX_HEADER_BYTES)));
+}
+
 static u64 next_rhf(const struct hfi2_rcv *rcv)
 {
-	return le64_to_cpu(READ_ONCE(*(__le64 *)(rcv->headers + rcv->head + MAX_HEADER_BYTES)));
+	return rhf_at(rcv, rcv->head);
 }
 
 static void advance(struct hfi2_rcv *rcv)
@@ -129,6 +135,28 @@ static __always_inline u32 deliver_batch(struct hfi2_rcv *rcv, enum hfi2_chip ch
 	return count;
 }
 
+/* Shows the transports the headers that wait, so that a backlog does not delay their marks. */
+static noinline void prescan(struct hfi2_rcv *rcv)
+{
+	for (u32 ahead = 0; ahead < PRESCAN; ahead++) {
+		u32 at = (rcv->head + ahead * HFI2_RCV_ENTRY_BYTES) & (rcv->header_bytes - 1);
+		u64 rhf = rhf_at(rcv, at);
+		struct flags flags = decode(rcv->unit.dev->chip, rhf);
+		u32 start = FIELD_GET(HFI2_RHF_HEADER_OFFSET, rhf) * 4;
+
+		if (flags.seq != (rcv->seq - 1 + ahead) % HFI2_RHF_LAST_SEQ + 1)
+			break;
+
+		/* The flags are written last. */
+		dma_rmb();
+		if (!flags.damaged && start < MAX_HEADER_BYTES &&
+		    FIELD_GET(HFI2_RHF_TYPE, rhf) == HFI2_RHF_TYPE_IB)
+			hfi2_verbs_prescan(rcv->port, rcv->headers + at + start,
+					   MAX_HEADER_BYTES - start,
+					   FIELD_GET(HFI2_RHF_DWORDS, rhf) * 4, flags.sc4);
+	}
+}
+
 /* Gives the chip its memory back, and starts its count towards the next interrupt. */
 static void release(struct hfi2_rcv *rcv)
 {
@@ -194,6 +222,8 @@ static bool serve_batch(struct hfi2_rcv *rcv)
 	u32 count = 0;
 
 	rcu_read_lock();
+	if (unlikely(READ_ONCE(rcv->port->prescan)))
+		prescan(rcv);
 	switch (rcv->unit.dev->chip) {
 	case HFI2_WFR:
 		count = deliver_batch(rcv, HFI2_WFR);

@@ -65,7 +65,7 @@ void hfi2_forget_replies(struct rvt_qp *qp, u32 psn)
 	note_if_empty(qp);
 }
 
-static bool send_ack(struct rvt_qp *qp, struct hfi2_burst *burst)
+static __always_inline bool send_ack(struct rvt_qp *qp, struct hfi2_burst *burst)
 {
 	struct hfi2_qp *own = hfi2_qp(qp);
 	/* It must not pass a reply, but a later one that passes it says all that it would. */
@@ -147,8 +147,26 @@ static noinline bool send_queued(struct rvt_qp *qp, struct hfi2_burst *burst)
 	return true;
 }
 
+static __always_inline bool send_next(struct rvt_qp *qp, struct hfi2_burst *burst)
+{
+	return qp->s_flags & RVT_S_RESP_PENDING ? send_queued(qp, burst) : send_ack(qp, burst);
+}
+
+static noinline bool send_with_becn(struct rvt_qp *qp, struct hfi2_burst *burst)
+{
+	struct hfi2_bth *bth = &hfi2_qp(qp)->path.bth;
+	bool sent;
+
+	bth->qpn |= cpu_to_be32(HFI2_BTH_BECN);
+	sent = send_next(qp, burst);
+	bth->qpn &= ~cpu_to_be32(HFI2_BTH_BECN);
+	if (sent)
+		qp->s_flags &= ~RVT_S_ECN;
+	return sent;
+}
+
 /* A reply or an ACK is pending. Returns false if it has to wait. */
 bool hfi2_send_reply(struct rvt_qp *qp, struct hfi2_burst *burst)
 {
-	return qp->s_flags & RVT_S_RESP_PENDING ? send_queued(qp, burst) : send_ack(qp, burst);
+	return unlikely(qp->s_flags & RVT_S_ECN) ? send_with_becn(qp, burst) : send_next(qp, burst);
 }

@@ -258,7 +258,13 @@ static enum hfi2_verdict take_message(struct rvt_qp *qp, const struct hfi2_packe
 	if (packet->traits & HFI2_IS_LAST)
 		qp->r_msn++;
 	/* A full CQ has stopped the QP, and the message is lost. */
-	if (wants_ack(packet) && likely(qp->state != IB_QPS_ERR))
+	if (unlikely(qp->state == IB_QPS_ERR))
+		return HFI2_ACCEPTED;
+
+	/* The sender slows down by the number of BECNs, so marked packets share no ACK. */
+	if (unlikely(hfi2_is_marked(packet, HFI2_BTH_FECN)))
+		answer(qp, qp->r_psn - 1, HFI2_AETH_ACK);
+	else if (wants_ack(packet))
 		owe_ack(qp, rx);
 	return HFI2_ACCEPTED;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* WFR's subnet agent: the node, the tables and Aggregates. PortInfo is in sma_port.c. */
+#include "congestion.h"
 #include "link.h"
 
 #define PKEY_BLOCK_BYTES	(OPA_PARTITION_TABLE_BLK_SIZE * sizeof(__be16))
@@ -31,6 +32,8 @@ static const struct attribute_rule {
 	{ IB_SMP_ATTR_LED_INFO, sizeof(struct hfi2_led_info), CAN_SET | COUNTS_ONE },
 	{ HFI2_ATTR_CONGESTION_INFO, sizeof(struct hfi2_congestion_info) },
 	{ HFI2_ATTR_CONGESTION_SETTING, sizeof(struct hfi2_congestion_setting), CAN_SET },
+	{ HFI2_ATTR_CONGESTION_TABLE, 0, CAN_SET },
+	{ HFI2_ATTR_CONGESTION_LOG, sizeof(struct hfi2_congestion_log), NO_MODIFIER },
 };
 
 static void get_node_info(struct hfi2_port *port, struct opa_node_info *info)
@@ -188,18 +191,6 @@ static u16 led_info(struct hfi2_smp_call *call)
 	return 0;
 }
 
-/* The manager sets this even to turn congestion control off. With no table, it has no effect. */
-static u16 congestion_setting(struct hfi2_smp_call *call)
-{
-	struct hfi2_link *link = hfi2_link_of(call->port);
-
-	if (call->set)
-		memcpy(&link->congestion, call->data, sizeof(link->congestion));
-	else
-		memcpy(call->data, &link->congestion, sizeof(link->congestion));
-	return 0;
-}
-
 static u16 dispatch(struct hfi2_smp_call *call)
 {
 	switch (call->id) {
@@ -230,10 +221,13 @@ static u16 dispatch(struct hfi2_smp_call *call)
 	case IB_SMP_ATTR_LED_INFO:
 		return led_info(call);
 	case HFI2_ATTR_CONGESTION_INFO:
-		/* All 0: there is no table and no log. */
-		return 0;
+		return hfi2_sma_congestion_info(call);
 	case HFI2_ATTR_CONGESTION_SETTING:
-		return congestion_setting(call);
+		return hfi2_sma_congestion_setting(call);
+	case HFI2_ATTR_CONGESTION_TABLE:
+		return hfi2_sma_congestion_table(call);
+	case HFI2_ATTR_CONGESTION_LOG:
+		return hfi2_sma_congestion_log(call);
 	default:
 		return HFI2_MAD_UNSUPPORTED;
 	}

@@ -2,6 +2,7 @@
 /* The files of hfi1's in /sys/class/infiniband that mean something without its user contexts. */
 #include <rdma/ib_sysfs.h>
 
+#include "congestion.h"
 #include "hw_wfr.h"
 #include "mgmt.h"
 
@@ -138,6 +139,7 @@ static const struct attribute_group map_folders[] = {
 };
 
 const struct attribute_group *hfi2_port_groups[] = {
+	&hfi2_congestion_group,
 	&map_folders[SL_TO_SC],
 	&map_folders[SC_TO_VL],
 	&map_folders[VL_TO_MTU],

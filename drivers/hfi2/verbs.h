@@ -83,6 +83,8 @@ void hfi2_verbs_port_changed(struct hfi2_port *port);
  */
 void hfi2_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx);
 void hfi2_verbs_receive_done(struct hfi2_rx *rx);
+/* Likewise, for a packet whose turn is yet to come. Heeds its congestion marks, and clears them. */
+void hfi2_verbs_prescan(struct hfi2_port *port, void *header, u32 room, u32 length, bool sc4);
 
 /* Any context. Takes no lock of the driver's. */
 void hfi2_verbs_wake(struct hfi2_waiter *waiter);

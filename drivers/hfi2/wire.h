@@ -55,6 +55,9 @@ struct hfi2_bth {
 #define HFI2_BTH_PAD		0x30
 #define HFI2_BTH_PAD_SHIFT	4
 #define HFI2_BTH_VERSION	0x0f
+#define HFI2_BTH_FECN		0x80000000U	/* this packet has met congestion */
+#define HFI2_BTH_BECN		0x40000000U	/* one that went the other way has */
+#define HFI2_BTH_MARKS		(HFI2_BTH_FECN | HFI2_BTH_BECN)
 #define HFI2_BTH_QPN		0x00ffffffU
 #define HFI2_BTH_ACK_REQUEST	0x80000000U
 #define HFI2_BTH_PSN		0x7fffffffU
@@ -99,6 +102,8 @@ struct hfi2_atomic_ack {
 #define HFI2_OP_RC		0x00
 #define HFI2_OP_UC		0x20
 #define HFI2_OP_UD		0x60
+/* A whole opcode, for a QP of any transport. The packet ends with its BTH. */
+#define HFI2_OP_CNP		0x80
 
 enum hfi2_operation {
 	HFI2_OP_SEND_FIRST,

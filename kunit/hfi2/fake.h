@@ -69,6 +69,7 @@ struct hfi2_fake {
 
 	bool registered;
 	unsigned int wakes, fatal_events, received, completed;
+	unsigned int prescanned;
 	bool master_at_completion;	/* of the last one */
 	struct rvt_qp *completed_qp;
 	struct hfi2_port *rx_port;

@@ -12,6 +12,7 @@ typeof(hfi2_mgmt_quiesce) hfi2_fake_mgmt_quiesce, hfi2_fake_mgmt_start, hfi2_fak
 	hfi2_fake_verbs_fail;
 typeof(hfi2_mgmt_init) hfi2_fake_mgmt_init, hfi2_fake_mgmt_load, hfi2_fake_verbs_register;
 typeof(hfi2_mgmt_interrupt) hfi2_fake_mgmt_interrupt;
+typeof(hfi2_verbs_prescan) hfi2_fake_verbs_prescan;
 typeof(hfi2_verbs_receive) hfi2_fake_verbs_receive;
 typeof(hfi2_verbs_wake) hfi2_fake_verbs_wake;
 typeof(hfi2_verbs_sent) hfi2_fake_verbs_sent;
@@ -225,6 +226,13 @@ void hfi2_fake_verbs_fail(struct hfi2_dev *dev)
 	fake.fatal_events++;
 	if (fake.real_verbs)
 		hfi2_verbs_fail(dev);
+}
+
+void hfi2_fake_verbs_prescan(struct hfi2_port *port, void *header, u32 room, u32 length, bool sc4)
+{
+	fake.prescanned++;
+	if (fake.real_verbs)
+		hfi2_verbs_prescan(port, header, room, length, sc4);
 }
 
 void hfi2_fake_verbs_receive(struct hfi2_port *port, struct hfi2_rx *rx)

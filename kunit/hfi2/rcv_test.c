@@ -72,6 +72,22 @@ static void wraps_over_several_batches(struct kunit *test)
 	}
 }
 
+static void prescans_only_when_asked(struct kunit *test)
+{
+	for (u32 i = 0; i < 200; i++)
+		arrive(BARE);
+	hfi2_fake_take_interrupts();
+	KUNIT_EXPECT_EQ(test, fake.prescanned, 0);
+
+	/* Across the ring's end: all of them, and then what the first batch has left. */
+	fake.port->prescan = true;
+	for (u32 i = 0; i < 100; i++)
+		arrive(BARE);
+	hfi2_fake_take_interrupts();
+	KUNIT_EXPECT_EQ(test, fake.prescanned, 100 + 36);
+	KUNIT_EXPECT_EQ(test, fake.received, 300);
+}
+
 static void waits_only_for_streams(struct kunit *test)
 {
 	for (u32 i = 0; i < 16; i++)
@@ -141,6 +157,7 @@ static void starts_afresh_after_a_freeze(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(decodes_a_packet, chip_gen_params),
 	KUNIT_CASE_PARAM(wraps_over_several_batches, chip_gen_params),
+	KUNIT_CASE_PARAM(prescans_only_when_asked, chip_gen_params),
 	KUNIT_CASE_PARAM(waits_only_for_streams, chip_gen_params),
 	KUNIT_CASE_PARAM(drops_bad_entries, chip_gen_params),
 	KUNIT_CASE_PARAM(skips_an_entry_out_of_sequence, chip_gen_params),

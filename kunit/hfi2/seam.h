@@ -74,6 +74,7 @@ static inline int hfi2_fake_answer(int answer, ...)
 #define hfi2_verbs_register	hfi2_fake_verbs_register
 #define hfi2_verbs_unregister	hfi2_fake_verbs_unregister
 #define hfi2_verbs_fail		hfi2_fake_verbs_fail
+#define hfi2_verbs_prescan	hfi2_fake_verbs_prescan
 #define hfi2_verbs_receive	hfi2_fake_verbs_receive
 #define hfi2_verbs_wake		hfi2_fake_verbs_wake
 #define hfi2_verbs_sent		hfi2_fake_verbs_sent

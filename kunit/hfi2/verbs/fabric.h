@@ -10,6 +10,7 @@
 
 #include "../../common/fake.h"
 #include "hfi2/chip.h"
+#include "hfi2/congestion.h"
 #include "hfi2/qp.h"
 
 #define FABRIC_MTU	1024
@@ -62,10 +63,12 @@ struct fabric {
 	u64 drop;			/* a bit for each of the next 64 */
 	u64 repeat;
 	u64 delay;			/* until after the one that follows */
-	unsigned int loss;		/* each of the three at random, in percent */
+	u64 mark;			/* with FECN */
+	unsigned int loss;		/* each of the first three at random, in percent */
 	struct rnd_state random;
 	bool dma_first;			/* which queue empties first */
 	bool link_down;
+	bool prescan;			/* each packet, twice, before it arrives */
 	unsigned int room;		/* packets in both queues together */
 
 	struct hfi2_waitq q;		/* its lock guards what follows */

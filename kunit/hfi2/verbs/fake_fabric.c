@@ -176,7 +176,7 @@ static void recycle(struct fabric_packet *packet)
 	list_add_tail(&packet->link, &fabric.free);
 }
 
-static void arrive(struct hfi2_port *port, const struct hfi2_tx *tx, const void *payload)
+static void arrive(struct hfi2_port *port, struct hfi2_tx *tx, const void *payload)
 {
 	struct hfi2_rx *rx = &fabric.rx[port->num - 1];
 
@@ -189,12 +189,14 @@ static void arrive(struct hfi2_port *port, const struct hfi2_tx *tx, const void 
 
 	local_irq_disable();
 	rcu_read_lock();
+	for (int i = 0; fabric.prescan && i < 2; i++)
+		hfi2_verbs_prescan(port, tx->header, rx->header_room, rx->length, rx->sc4);
 	hfi2_verbs_receive(port, rx);
 	rcu_read_unlock();
 	local_irq_enable();
 }
 
-static void cross(const struct fabric_packet *packet)
+static void cross(struct fabric_packet *packet)
 {
 	arrive(&fabric.dev->ports[2 - packet->port->num], &packet->tx, packet->payload);
 }
@@ -234,6 +236,14 @@ static void record(const struct fabric_packet *packet)
 	fabric.count++;
 }
 
+static struct hfi2_bth *bth_of(struct hfi2_tx *tx)
+{
+	struct hfi2_lrh *lrh = (void *)tx->header;
+	bool global = (lrh->sl_next & HFI2_LRH_NEXT) == HFI2_LRH_NEXT_GRH;
+
+	return (void *)tx->header + sizeof(*lrh) + (global ? sizeof(struct hfi2_grh) : 0);
+}
+
 /* Lets one packet leave, if there is one. SDMA reads its memory only now. */
 bool fabric_step(void)
 {
@@ -248,6 +258,9 @@ bool fabric_step(void)
 		hfi2_verbs_sent(packet->tx.qp, packet->tx.mr);
 	}
 	record(packet);
+	if (fabric.mark & 1)
+		bth_of(&packet->tx)->qpn |= cpu_to_be32(HFI2_BTH_FECN);
+	fabric.mark >>= 1;
 
 	drop = happens(&fabric.drop);
 	repeat = happens(&fabric.repeat);
@@ -353,6 +366,8 @@ static void free_device(void *slots)
 {
 	if (fabric.dev->verbs.registered)
 		hfi2_verbs_unregister(fabric.dev);
+	for (int i = 0; i < HFI2_MAX_PORTS; i++)
+		hfi2_congestion_free(&fabric.dev->ports[i]);
 	free_percpu(fabric.dev->ports[0].rvp.rc_acks);
 	rvt_dealloc_device(&fabric.dev->rdi);
 	fabric.dev = NULL;
@@ -411,6 +426,8 @@ int fabric_init(struct kunit *test)
 	init_port(&fabric.dev->ports[0], 1, counters);
 	init_port(&fabric.dev->ports[1], 2, counters);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_device, slots), 0);
+	for (int i = 0; i < HFI2_MAX_PORTS; i++)
+		KUNIT_ASSERT_EQ(test, hfi2_congestion_init(&fabric.dev->ports[i]), 0);
 
 	KUNIT_ASSERT_EQ(test, dev_set_name(&rdi->ibdev.dev, "hfi2_fabric"), 0);
 	KUNIT_ASSERT_EQ(test, hfi2_verbs_register(fabric.dev), 0);

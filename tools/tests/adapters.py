@@ -146,7 +146,7 @@ _IRDMA_VIOLATIONS = {
 _HFI2_FEATURES = _set("omni-path ipv6 cm user-rc kernel-rc user-ud kernel-ud ud-immediate atomics "
                       "counters solicited global-rkey query-qp reset own-function registers "
                       f"{_LIKE_INFINIBAND}")
-_HFI2_SETTINGS = {"hold-credits": "off", "trace-data-path": "off"}
+_HFI2_SETTINGS = {"hold-credits": "off", "mark-fecn": "off", "trace-data-path": "off"}
 
 
 def _irdma(name: str, features: str, software_peer: str, **more: Any) -> Adapter:

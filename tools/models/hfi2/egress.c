@@ -72,7 +72,7 @@ static u64 transport_faults(const struct packet *packet, enum role checks, unsig
 /* Every check that would object, enabled or not. */
 static u64 all_faults(const struct packet *packet, enum role checks, unsigned int sender)
 {
-	u64 faults = packet->paced ? HFI2_CHECK_NO_RATE : 0;
+	u64 faults = packet->delay ? HFI2_CHECK_NO_RATE : 0;
 
 	if (*reg_of(checks + VLS, packet->port, sender) & BIT(packet->vl))
 		faults |= HFI2_CHECK_VL;
@@ -173,6 +173,6 @@ enum egress egress_offer(const u8 *bytes, size_t len, enum role checks, unsigned
 	count("packets", checks == ROLE_SC_CHECKS ? "pio" : "sdma");
 	if (trace_data_path)
 		packet_trace(checks == ROLE_SC_CHECKS ? "pio" : "sdma", &packet, sender);
-	port_transmit(&packet);
+	congestion_transmit(&packet);
 	return EGRESS_GONE;
 }

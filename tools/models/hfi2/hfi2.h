@@ -29,6 +29,7 @@ enum role {
 	ROLE_INT_STATUS, ROLE_INT_ENABLE, ROLE_INT_CLEAR, ROLE_INT_FORCE, ROLE_INT_MAP,
 	/* By port, if the row has an outer dimension. */
 	ROLE_SEND_CTRL, ROLE_SEND_KDETH, ROLE_SEND_SC_TO_VL, ROLE_EGRESS_ERR_INFO,
+	ROLE_SEND_RATE,
 	ROLE_VL_CREDITS,	/* by VL; one whose register is 0 cannot send */
 	ROLE_RECV_CTRL, ROLE_RECV_STATUS, ROLE_RECV_KDETH, ROLE_RECV_MULTICAST, ROLE_RECV_VL15,
 	ROLE_RECV_BYPASS,	/* the context in bits 7:0, the header's dwords in 20:16 */
@@ -113,7 +114,7 @@ struct packet {
 	u8 vl;
 	bool sc4;		/* the fifth bit of a 9B packet's SC */
 	bool bypass;		/* not 9B */
-	bool paced;		/* the PBC asks for a static rate */
+	u16 delay;		/* the clocks that the PBC asks for, to keep to a static rate */
 	bool loopback;		/* the port receives it, and the wire does not */
 };
 
@@ -255,6 +256,7 @@ extern u64 node_guid;
 extern struct settings {
 	int built_in_partner;
 	int hold_credits;
+	int mark_fecn;
 	int copper_cable;
 	int unattended;
 } settings;
@@ -314,6 +316,17 @@ bool port_from_wire(const u8 *frame, size_t len);
 void port_carrier_changed(void);
 void ports_add_objects(json_object *objects);
 void ports_reset(void);
+
+/* congestion.c */
+enum mark { MARK_FECN = 0x80, MARK_BECN = 0x40 };
+
+bool packet_has_mark(const struct packet *packet, enum mark mark);
+/* The clocks that the port is to idle between packets. */
+u16 congestion_gap(unsigned int port);
+void congestion_write_rate(const struct access *access);
+/* A host's packet on its way to port_transmit(). */
+void congestion_transmit(const struct packet *packet);
+void congestion_receive(const struct packet *packet);
 
 /* egress.c */
 enum egress {

@@ -151,6 +151,7 @@ void ingress_receive(const struct packet *packet)
 			return;
 		}
 		chip->tally(TALLY_RECEIVED, packet);
+		congestion_receive(packet);
 	}
 	count("packets", "received");
 	if (!chip->intercept || !chip->intercept(packet))

@@ -23,6 +23,8 @@ static const struct model_option options[] = {
 	  &settings.built_in_partner, partners, false },
 	{ "hold-credits", "give the data VLs no link credits, so that their packets wait",
 	  &settings.hold_credits, off_on, false },
+	{ "mark-fecn", "set FECN in each data packet that leaves, as a congested switch would",
+	  &settings.mark_fecn, off_on, false },
 	{ "cable", "WFR's board: a fixed port, or a QSFP cage with a copper cable",
 	  &settings.copper_cable, cables, false },
 	{ "unattended", "JKR's firmware brings its port up without a host", &settings.unattended,

@@ -300,6 +300,7 @@ void ports_add_objects(json_object *objects)
 		put_int(entry, "port", port->local.number);
 		put_text(entry, "state", states[port->state]);
 		put_int(entry, "lid", port->lid);
+		put_int(entry, "gap", congestion_gap(port->index));
 		put_int(entry, "neighbour", port->phase == PHASE_UP ? port->remote.guid : 0);
 	}
 }

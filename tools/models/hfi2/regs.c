@@ -25,6 +25,7 @@ static const struct {
 	[ROLE_INT_FORCE] = { irq_write_force, .flags = REG_PULSE | REG_DATA_PATH },
 	[ROLE_SEND_CTRL] = { egress_write_ctrl },
 	[ROLE_EGRESS_ERR_INFO] = { .flags = REG_WRITE_CLEARS },
+	[ROLE_SEND_RATE] = { congestion_write_rate },
 	[ROLE_VL_CREDITS] = { egress_write_credits },
 	[ROLE_RECV_CTRL] = { ingress_write_ctrl },
 	[ROLE_RECV_STATUS] = { .flags = REG_READ_ONLY },

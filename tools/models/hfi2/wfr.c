@@ -264,7 +264,7 @@ static const struct reg regs[] = {
 	ERROR(SDMA_ERR),
 	ERROR(EGRESS_ERR),
 	{ WFR(SEND_KDETH), .role = ROLE_SEND_KDETH },
-	{ WFR(SEND_RATE) },
+	{ WFR(SEND_RATE), .role = ROLE_SEND_RATE },
 	{ WFR_ROW(SEND_SC_TO_VL), HFI2_SCS / 8, .role = ROLE_SEND_SC_TO_VL },
 	{ WFR_ROW(SEND_LENGTHS), 2 },
 	ERROR(SEND_ERR),
@@ -337,7 +337,7 @@ static bool decode_pbc(u64 pbc, struct packet *packet)
 {
 	packet->sc4 = pbc & WFR_PBC_SC4;
 	packet->bypass = pbc & WFR_PBC_BYPASS;
-	packet->paced = pbc & WFR_PBC_RATE;
+	packet->delay = field_get(WFR_PBC_RATE, pbc);
 	if (pbc & (WFR_PBC_BAD_PACKET | HFI2_PBC_BAD_ICRC) ||
 	    field_get(HFI2_PBC_HCRC, pbc) != HFI2_PBC_HCRC_NONE)
 		return refuse("not-offered", "PBC %#" PRIx64 ": a test bit, or a KDETH CRC", pbc);
@@ -397,6 +397,14 @@ static void tally(enum tally what, const struct packet *packet)
 		*reg_at(WFR_CNT_RECV_MULTICAST) += multicast;
 		*reg_at(WFR_CNT_VL_RECV_PACKETS(vl)) += 1;
 		*reg_at(WFR_CNT_VL_RECV_DATA(vl)) += flits;
+		if (packet_has_mark(packet, MARK_FECN)) {
+			*reg_at(WFR_CNT_RECV_FECN) += 1;
+			*reg_at(WFR_CNT_VL_RECV_FECN(vl)) += 1;
+		}
+		if (packet_has_mark(packet, MARK_BECN)) {
+			*reg_at(WFR_CNT_RECV_BECN) += 1;
+			*reg_at(WFR_CNT_VL_RECV_BECN(vl)) += 1;
+		}
 		break;
 	case TALLY_DISCARDED:
 		*reg_at(WFR_SEND_COUNTER32(WFR_SEND_CNT_DROPPED)) += 1;

@@ -212,10 +212,13 @@ static bool lid_is_valid(const struct hfi2_port *port, __be32 lid)
 
 static const char *invalid_field(const struct hfi2_port *port, const struct opa_port_info *info)
 {
+	u32 path_bits = BIT(info->mkeyprotect_lmc & OPA_PI_MASK_LMC) - 1;
 	u16 speeds = be16_to_cpu(info->link_speed.enabled);
 
 	if (!lid_is_valid(port, info->lid))
 		return "LID";
+	if ((be32_to_cpu(info->lid) | path_bits) >= be16_to_cpu(IB_MULTICAST_LID_BASE))
+		return "LMC";
 	if (!lid_is_valid(port, info->sm_lid))
 		return "manager's LID";
 	if ((widths_of(info->link_width.enabled) | widths_of(info->link_width_downgrade.enabled)) &

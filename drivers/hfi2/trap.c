@@ -131,7 +131,8 @@ static void raise_trap(struct hfi2_port *port, enum kind kind, __be16 number,
 	if (!traps->stopped && !(is_violation && trap->tid)) {
 		trap->tid = cpu_to_be64(++traps->last_tid);
 		trap->notice = *notice;
-		queue_delayed_work(system_long_wq, &traps->work, 0);
+		/* The work may be waiting to repeat another. */
+		mod_delayed_work(system_long_wq, &traps->work, 0);
 	}
 	spin_unlock_irqrestore(&traps->lock, flags);
 }

@@ -96,6 +96,9 @@ static void one_bad_field_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, smp(SET, OPA_ATTRIB_ID_PORT_INFO, ONE), HFI2_MAD_INVALID);
 	port_info(test)->sm_lid = cpu_to_be32(0xc000);
 	KUNIT_EXPECT_EQ(test, smp(SET, OPA_ATTRIB_ID_PORT_INFO, ONE), HFI2_MAD_INVALID);
+	port_info(test)->mkeyprotect_lmc = 15;
+	((struct opa_port_info *)request)->lid = cpu_to_be32(0x8000);
+	KUNIT_EXPECT_EQ(test, smp(SET, OPA_ATTRIB_ID_PORT_INFO, ONE), HFI2_MAD_INVALID);
 	port_info(test)->operational_vls = 9;
 	KUNIT_EXPECT_EQ(test, smp(SET, OPA_ATTRIB_ID_PORT_INFO, ONE), HFI2_MAD_INVALID);
 	KUNIT_EXPECT_EQ(test, fake.port->lid, 0);

@@ -43,6 +43,7 @@ static int change_claims(struct hfi2_link *link, u64 unless, u64 clear, u64 set)
 	bool held;
 	u64 claims;
 
+	guard(mutex)(&link->claim_lock);
 	if (read_poll_timeout(try_mutex, held, held, 1000, MUTEX_US, false, link)) {
 		/* It is only ever held for a few accesses, so its owner has died. */
 		hfi2_write(dev, WFR_MUTEX, 0);
@@ -118,13 +119,25 @@ static int sbus_drain(struct hfi2_link *link)
 	return read_poll_timeout(sbus_is_idle, idle, idle, 0, SBUS_MS * USEC_PER_MSEC, false, link);
 }
 
-/* Until hfi2_sbus_close(), each write runs at once and reports nothing. */
+/* Until hfi2_sbus_end(), each write runs at once and reports nothing. It needs the claim. */
+void hfi2_sbus_begin(struct hfi2_link *link)
+{
+	hfi2_write(link->dev, WFR_SBUS_EXECUTE, WFR_SBUS_EXECUTE_FAST);
+}
+
+void hfi2_sbus_end(struct hfi2_link *link)
+{
+	sbus_drain(link);
+	hfi2_write(link->dev, WFR_SBUS_EXECUTE, 0);
+}
+
+/* Claims and begins. */
 int hfi2_sbus_open(struct hfi2_link *link)
 {
 	int err = hfi2_asic_claim(link, WFR_CLAIM_SBUS);
 
 	if (!err)
-		hfi2_write(link->dev, WFR_SBUS_EXECUTE, WFR_SBUS_EXECUTE_FAST);
+		hfi2_sbus_begin(link);
 	return err;
 }
 
@@ -135,8 +148,7 @@ void hfi2_sbus_write(struct hfi2_link *link, u8 receiver, u8 address, u32 data)
 
 void hfi2_sbus_close(struct hfi2_link *link)
 {
-	sbus_drain(link);
-	hfi2_write(link->dev, WFR_SBUS_EXECUTE, 0);
+	hfi2_sbus_end(link);
 	hfi2_asic_release(link, WFR_CLAIM_SBUS);
 }
 

@@ -22,22 +22,26 @@ struct table {
 
 static int get_field(const struct table *table, size_t first_word, unsigned int field, u8 *value)
 {
-	u32 place, bit, bits;
+	u32 place, bit, bits, found;
 
 	if (field >= table->places.count)
 		return -EINVAL;
 	place = le32_to_cpu(table->places.at[field]);
 	bit = FIELD_GET(WFR_PLACE_FIRST_BIT, place);
 	bits = FIELD_GET(WFR_PLACE_BITS, place);
-	if (bits > 8 || bit % 32 + bits > 32 || first_word + bit / 32 >= table->values.count)
+	if (bit % 32 + bits > 32 || first_word + bit / 32 >= table->values.count)
 		return -EINVAL;
 
-	*value = le32_to_cpu(table->values.at[first_word + bit / 32]) >> bit % 32 & (BIT(bits) - 1);
+	found = le32_to_cpu(table->values.at[first_word + bit / 32]) >> bit % 32 &
+		(BIT_ULL(bits) - 1);
+	if (found > U8_MAX)
+		return -EINVAL;
+	*value = found;
 	return 0;
 }
 
 /* Each record is a header, its complement, the words, and their CRC. */
-static int find_tables(struct words rest, struct table *system, struct table *port)
+static int find_tables(struct words rest, struct table tables[WFR_TABLES])
 {
 	while (rest.count) {
 		u32 header = le32_to_cpu(rest.at[0]);
@@ -50,23 +54,52 @@ static int find_tables(struct words rest, struct table *system, struct table *po
 		    ~crc32_le(~0U, (const u8 *)body.at, 4 * body.count))
 			return -EBADMSG;
 
-		if (type == WFR_TABLE_SYSTEM || type == WFR_TABLE_PORT) {
-			struct table *table = type == WFR_TABLE_PORT ? port : system;
-
-			*(header & WFR_RECORD_INDEX ? &table->values : &table->places) = body;
-		}
+		if (type < WFR_TABLES && header & WFR_RECORD_INDEX)
+			tables[type].values = body;
+		else if (type < WFR_TABLES)
+			tables[type].places = body;
 		rest.at += body.count + 3;
 		rest.count -= body.count + 3;
 	}
 	return 0;
 }
 
+/* The port's @field chooses among @presets. What that table lacks stays 0, and is not set. */
+static int get_preset(const struct table *port, size_t row, unsigned int field,
+		      const struct table *presets, u8 *values, size_t count)
+{
+	u8 index;
+	int err = get_field(port, row, field, &index);
+
+	for (size_t i = 0; i < count && !err; i++)
+		get_field(presets, index, i + 1, &values[i]);
+	return err;
+}
+
+/* A board without these still takes passive cables. */
+static void get_active(struct hfi2_board *board, const struct table *tables, size_t row)
+{
+	const struct table *port = &tables[WFR_TABLE_PORT];
+	int err;
+
+	err = get_preset(port, row, WFR_PORT_FIELD_RX_PRESET, &tables[WFR_TABLE_RX_PRESETS],
+			 board->rx_preset, WFR_RX_FIELDS);
+	for (int i = 0; i < ARRAY_SIZE(board->tx_presets) && !err; i++)
+		err = get_preset(port, row, WFR_PORT_FIELD_TX_PRESET + i,
+				 &tables[WFR_TABLE_TX_PRESETS], board->tx_presets[i],
+				 WFR_TX_FIELDS);
+	if (!err)
+		get_field(&tables[WFR_TABLE_SYSTEM], 0, WFR_SYSTEM_POWER_CLASS,
+			  &board->power_class);
+}
+
 /* Leaves @board alone on failure. */
 int hfi2_board_parse(struct hfi2_board *board, const __le32 *data, size_t words, unsigned int unit)
 {
-	struct table system = {}, port = {};
+	struct table tables[WFR_TABLES] = {};
+	struct table *system = &tables[WFR_TABLE_SYSTEM], *port = &tables[WFR_TABLE_PORT];
 	size_t row = unit * WFR_PORT_TABLE_WORDS;
-	struct hfi2_board found;
+	struct hfi2_board found = {};
 	size_t first = 2, end;
 	u8 format;
 	int err;
@@ -82,16 +115,17 @@ int hfi2_board_parse(struct hfi2_board *board, const __le32 *data, size_t words,
 	if (end < first || end > words)
 		return -EINVAL;
 
-	err = find_tables((struct words){ data + first, end - first }, &system, &port) ?:
-	      get_field(&system, 0, WFR_SYSTEM_FORMAT, &format) ?:
-	      get_field(&system, 0, WFR_SYSTEM_CABLE_LOSS, &found.default_cable_loss) ?:
-	      get_field(&port, row, WFR_PORT_FIELD_TYPE, &found.port_type) ?:
-	      get_field(&port, row, WFR_PORT_FIELD_LOCAL_LOSS, &found.local_loss) ?:
-	      get_field(&port, row, WFR_PORT_FIELD_REMOTE_LOSS, &found.remote_loss);
+	err = find_tables((struct words){ data + first, end - first }, tables) ?:
+	      get_field(system, 0, WFR_SYSTEM_FORMAT, &format) ?:
+	      get_field(system, 0, WFR_SYSTEM_CABLE_LOSS, &found.default_cable_loss) ?:
+	      get_field(port, row, WFR_PORT_FIELD_TYPE, &found.port_type) ?:
+	      get_field(port, row, WFR_PORT_FIELD_LOCAL_LOSS, &found.local_loss) ?:
+	      get_field(port, row, WFR_PORT_FIELD_REMOTE_LOSS, &found.remote_loss);
 	if (err)
 		return err;
 	if (format < 4)
 		return -EINVAL;
+	get_active(&found, tables, row);
 	*board = found;
 	return 0;
 }
@@ -190,6 +224,27 @@ out:
 	return err;
 }
 
+static void unpack_preset(u8 *values, u32 packed, const u32 *masks, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = (packed & masks[i]) >> __ffs(masks[i]);
+}
+
+/* Takes the scratch register that is about active modules. */
+void hfi2_board_unpack(struct hfi2_board *board, u64 scratch)
+{
+	static const u32 tx[WFR_TX_FIELDS] = WFR_SCRATCH_TX_FIELDS;
+	static const u32 rx[WFR_RX_FIELDS] = WFR_SCRATCH_RX_FIELDS;
+
+	board->power_class = FIELD_GET(WFR_SCRATCH_POWER_CLASS, scratch);
+	unpack_preset(board->tx_presets[0], FIELD_GET(WFR_SCRATCH_TX_PRESET, scratch), tx,
+		      WFR_TX_FIELDS);
+	unpack_preset(board->tx_presets[1], FIELD_GET(WFR_SCRATCH_TX_PRESET_EQ, scratch), tx,
+		      WFR_TX_FIELDS);
+	unpack_preset(board->rx_preset, FIELD_GET(WFR_SCRATCH_RX_PRESET, scratch), rx,
+		      WFR_RX_FIELDS);
+}
+
 /* The BIOS leaves the data of an adapter in a CPU's package here, with an Internet checksum. */
 static int from_scratch(struct hfi2_link *link)
 {
@@ -213,6 +268,7 @@ static int from_scratch(struct hfi2_link *link)
 	link->board.local_loss = FIELD_GET(WFR_SCRATCH_LOCAL_LOSS, port);
 	link->board.remote_loss = FIELD_GET(WFR_SCRATCH_REMOTE_LOSS, port);
 	link->board.default_cable_loss = FIELD_GET(WFR_SCRATCH_CABLE_LOSS, ports >> 8 * link->unit);
+	hfi2_board_unpack(&link->board, hfi2_read(link->dev, HFI2_ASIC_SCRATCH(2 + link->unit)));
 	return 0;
 }
 

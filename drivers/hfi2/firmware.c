@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loads the code of WFR's fabric SerDes and of its 8051. The chip checks the signatures. */
+/* Loads the code of WFR's SerDes, SBus master and 8051. The chip checks the signatures. */
 #include <linux/delay.h>
 #include <linux/firmware.h>
 
@@ -7,6 +7,8 @@
 
 #define SERDES_FILE	"hfi1_fabric"
 #define DC8051_FILE	"hfi1_dc8051"
+#define MASTER_FILE	"hfi1_sbus"
+#define PCIE_FILE	"hfi1_pcie"
 #define SIGNATURE_MS	1000
 
 /* Earlier versions encode lane speeds in another way. */
@@ -14,6 +16,8 @@
 
 MODULE_FIRMWARE(SERDES_FILE ".fw");
 MODULE_FIRMWARE(DC8051_FILE ".fw");
+MODULE_FIRMWARE(MASTER_FILE ".fw");
+MODULE_FIRMWARE(PCIE_FILE ".fw");
 
 /* Returns what is wrong with a file, or NULL. */
 const char *hfi2_firmware_defect(const void *file, size_t size)
@@ -112,10 +116,17 @@ static int end_check(struct hfi2_dev *dev, const struct wfr_firmware *head, cons
 	return -EKEYREJECTED;
 }
 
+static void send_code(struct hfi2_link *link, u8 receiver, u8 address, const struct firmware *file)
+{
+	const __le32 *code = (const void *)(file->data + sizeof(struct wfr_firmware));
+
+	for (size_t i = 0; i < (file->size - sizeof(struct wfr_firmware)) / 4; i++)
+		hfi2_sbus_write(link, receiver, address, le32_to_cpu(code[i]));
+}
+
 static int load_serdes(struct hfi2_link *link, const struct firmware *file)
 {
 	const struct wfr_firmware *head = (const void *)file->data;
-	const __le32 *code = (const void *)(head + 1);
 	u8 lanes = WFR_SBUS_FABRIC_GROUP(link->unit);
 	int err;
 
@@ -124,8 +135,7 @@ static int load_serdes(struct hfi2_link *link, const struct firmware *file)
 	udelay(1);
 	hfi2_sbus_write(link, lanes, WFR_SERDES_CTRL, WFR_SERDES_CTRL_STOPPED);
 	hfi2_sbus_write(link, lanes, WFR_SERDES_IMEM, WFR_SERDES_IMEM_OPEN);
-	for (size_t i = 0; i < (file->size - sizeof(*head)) / 4; i++)
-		hfi2_sbus_write(link, lanes, WFR_SERDES_CODE, le32_to_cpu(code[i]));
+	send_code(link, lanes, WFR_SERDES_CODE, file);
 	hfi2_sbus_write(link, lanes, WFR_SERDES_IMEM, 0);
 	hfi2_sbus_write(link, lanes, WFR_SERDES_ECC, WFR_SERDES_ECC_ON);
 
@@ -230,4 +240,74 @@ int hfi2_firmware_load(struct hfi2_link *link)
 		err = 0;
 
 	return err ?: hfi2_8051_start(link) ?: read_version(link);
+}
+
+static void tell_master(struct hfi2_link *link, u8 address, u32 data)
+{
+	hfi2_sbus_write(link, WFR_SBUS_MASTER, address, data);
+}
+
+static int load_master(struct hfi2_link *link, const struct firmware *file)
+{
+	const struct wfr_firmware *head = (const void *)file->data;
+	int err;
+
+	begin_check(link->dev, head);
+	tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_RESET);
+	tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_OPEN_CODE);
+	tell_master(link, WFR_MASTER_ADDRESS, WFR_MASTER_ADDRESS_START);
+	send_code(link, WFR_SBUS_MASTER, WFR_MASTER_CODE, file);
+	tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_STOPPED);
+	tell_master(link, WFR_MASTER_ECC, WFR_SERDES_ECC_ON);
+
+	err = end_check(link->dev, head, "SBus");
+	if (!err)
+		tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_RUN);
+	return err;
+}
+
+/* These SerDes carry our accesses, so the master holds their code until the bus is reset. */
+static int stage_pcie(struct hfi2_link *link, const struct firmware *file)
+{
+	u32 groups = FIELD_PREP(WFR_SERDES_GROUP1, WFR_SBUS_ALL_PCIE) |
+		     FIELD_PREP(WFR_SERDES_GROUP2, WFR_SBUS_PCIE_GROUP(link->unit));
+	const struct wfr_firmware *head = (const void *)file->data;
+
+	for (int lane = 0; lane < WFR_PCIE_LANES; lane++)
+		hfi2_sbus_write(link, WFR_SBUS_PCIE(link->unit, lane), WFR_SERDES_GROUPS, groups);
+
+	begin_check(link->dev, head);
+	tell_master(link, WFR_MASTER_PAUSE, 1);
+	tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_OPEN_DATA);
+	send_code(link, WFR_SBUS_MASTER, WFR_MASTER_DATA, file);
+	tell_master(link, WFR_MASTER_CTRL, WFR_MASTER_CTRL_RUN);
+	tell_master(link, WFR_MASTER_PAUSE, 0);
+	return end_check(link->dev, head, "PCIe");
+}
+
+static int load_pcie_set(struct hfi2_link *link, const char *suffix)
+{
+	const struct firmware *master = NULL, *pcie = NULL;
+	int err;
+
+	err = fetch(link, MASTER_FILE, suffix, &master) ?: fetch(link, PCIE_FILE, suffix, &pcie);
+	if (!err) {
+		hfi2_sbus_begin(link);
+		err = load_master(link, master) ?: stage_pcie(link, pcie);
+		hfi2_sbus_end(link);
+	}
+	release_firmware(pcie);
+	release_firmware(master);
+	return err;
+}
+
+/* With the SBus claimed. After -ENOENT and -ENOEXEC, the chip is as it was. */
+int hfi2_firmware_load_pcie(struct hfi2_link *link)
+{
+	int first = load_pcie_set(link, ""), second;
+
+	if (first != -EKEYREJECTED && first != -ENOENT)
+		return first;
+	second = load_pcie_set(link, "_d");
+	return second == -ENOENT || second == -ENOEXEC ? first : second;
 }

@@ -13,6 +13,7 @@
 #define WFR_PCI_DEVICE_PACKAGE		0x24f1	/* in a CPU's package; it has no EPROM */
 #define WFR_BAR_BYTES			0x4000000
 #define WFR_DMA_BITS			48
+#define WFR_UNITS			2	/* adapters in a package, at most */
 #define WFR_CONTEXTS			160
 #define WFR_VECTORS			256
 #define WFR_PKEYS			16
@@ -32,6 +33,9 @@
 #define WFR_DC_CTRL			0x0000b8
 #define WFR_DC_CTRL_RESET		BIT_ULL(0)	/* holds the link block in reset */
 #define WFR_PCIE_CTRL			0x0000c0
+#define WFR_PCIE_SKEW			GENMASK_ULL(5, 0)
+#define WFR_PCIE_FAST_MARGIN		GENMASK_ULL(11, 8)	/* at 8 GT/s; bit 0 enables it */
+#define WFR_PCIE_SLOW_MARGIN		GENMASK_ULL(15, 12)
 #define WFR_MSIX_TABLE			0x100000
 #define WFR_MSIX_PENDING		0x110000
 #define WFR_MSIX_GRANTED		0x110200
@@ -106,11 +110,16 @@
 
 /* Receivers on the SBus. */
 #define WFR_SBUS_FABRIC(unit, lane)	(0x01 + 0x27 * (unit) + (lane))
+#define WFR_SBUS_PCIE(unit, lane)	(0x08 + 0x27 * (unit) + 2 * (lane))
+#define WFR_SBUS_PCIE_CODER(unit, lane)	(0x09 + 0x27 * (unit) + 2 * (lane))
 #define WFR_SBUS_THERM			0x4f
+#define WFR_SBUS_ALL_PCIE		0xe0
 #define WFR_SBUS_ALL_FABRIC		0xe1
+#define WFR_SBUS_PCIE_GROUP(unit)	(0xe2 + (unit))
 #define WFR_SBUS_FABRIC_GROUP(unit)	(0xe4 + (unit))
 #define WFR_SBUS_MASTER			0xfd
 #define WFR_LANES			4
+#define WFR_PCIE_LANES			16
 
 /* Addresses in a fabric SerDes, and what is written to them. */
 #define WFR_SERDES_IMEM			0x00
@@ -127,11 +136,69 @@
 #define WFR_SERDES_GROUP1		GENMASK(11, 4)
 #define WFR_SERDES_GROUP2		GENMASK(23, 16)
 
+/* Addresses in the SBus's master. It keeps the PCIe SerDes' next code in its data memory. */
+#define WFR_MASTER_CTRL			0x01
+#define WFR_MASTER_CTRL_STOPPED		0x040
+#define WFR_MASTER_CTRL_RESET		0x0c0
+#define WFR_MASTER_CTRL_RUN		0x140
+#define WFR_MASTER_CTRL_OPEN_CODE	0x240
+#define WFR_MASTER_CTRL_OPEN_DATA	0xd40
+#define WFR_MASTER_ADDRESS		0x03
+#define WFR_MASTER_ADDRESS_START	0x80000000
+#define WFR_MASTER_DATA			0x04	/* each word of the file has its own address */
+#define WFR_MASTER_PAUSE		0x05
+#define WFR_MASTER_CODE			0x14
+#define WFR_MASTER_ECC			0x16	/* takes WFR_SERDES_ECC_ON */
+
+/* In a PCIe lane's coder. The value spares it a false framing error. */
+#define WFR_CODER_CTRL			0x03
+#define WFR_CODER_CTRL_8GT		0x00022132
+
+/* The logic that gives the PCIe SerDes their code, and then a list of orders that ends with 0. */
+#define WFR_SWAP			0x400100
+#define WFR_SWAP_UNITS			GENMASK_ULL(1, 0)	/* in the status: done */
+#define WFR_SWAP_RECEIVER		GENMASK_ULL(9, 2)
+#define WFR_SWAP_AT_RESET		BIT_ULL(10)	/* of the PCI bus */
+#define WFR_SWAP_US			GENMASK_ULL(31, 12)
+#define WFR_SWAP_STATUS			0x400108
+#define WFR_SWAP_ERROR			GENMASK_ULL(4, 2)
+#define WFR_SWAP_ERROR_SIGNATURE	3
+#define WFR_SWAP_ORDER(n)		(0x400180 + 8 * (n))
+#define WFR_SWAP_ORDERS			8	/* that are known to exist */
+#define WFR_ORDER_BIT_RATE		0x060050	/* 80 times the reference clock */
+#define WFR_ORDER_FIXED_GAINS		0x265b09
+#define WFR_ORDER_CALIBRATE		0x265202
+#define WFR_ORDER_HIGH_GAIN		0x260000	/* these four take a byte */
+#define WFR_ORDER_LOW_GAIN		0x260100
+#define WFR_ORDER_DC_GAIN		0x260200
+#define WFR_ORDER_BANDWIDTH		0x265500
+
+/* The PCIe controller's own part of the configuration space. */
+#define WFR_PCI_LANE_ERRORS		0x150
+#define WFR_PCI_FORCE_LINK		0x708
+#define WFR_PCI_FORCE_LINK_QUIET	0x10000000	/* fewer power messages */
+#define WFR_PCI_GEN3			0x890
+#define WFR_PCI_GEN3_EIEOS		BIT(10)
+#define WFR_PCI_EQ_RANGE		0x894
+#define WFR_PCI_EQ_LOW_FREQUENCY	GENMASK(5, 0)
+#define WFR_PCI_EQ_FULL_SWING		GENMASK(11, 6)
+#define WFR_PCI_EQ_CURSORS		0x898	/* of the preset in WFR_PCI_EQ_INDEX */
+#define WFR_PCI_EQ_PRE			GENMASK(5, 0)
+#define WFR_PCI_EQ_MAIN			GENMASK(11, 6)
+#define WFR_PCI_EQ_POST			GENMASK(17, 12)
+#define WFR_PCI_EQ_INDEX		0x89c
+#define WFR_PCI_EQ_PRESETS		11
+#define WFR_PCI_EQ_STATUS		0x8a4
+#define WFR_PCI_EQ_ILLEGAL		BIT(0)
+#define WFR_PCI_EQ_CTRL			0x8a8
+#define WFR_PCI_EQ_CTRL_MODE		0x30	/* how phases 2 and 3 time out */
+#define WFR_PCI_EQ_REQUESTS		GENMASK(18, 8)	/* a bit for each preset */
+
 /* The pins of a cable's cage. An I2C line is pulled low by making it an output. */
 #define WFR_QSFP(unit)			(0x400240 + 0x40 * (unit))
 #define WFR_QSFP_IN			0x00
 #define WFR_QSFP_DRIVE			0x08
-#define WFR_QSFP_INVERT			0x10
+#define WFR_QSFP_INVERT			0x10	/* the status notes a pin's fall, not its rise */
 #define WFR_QSFP_OUT			0x18
 #define WFR_QSFP_ENABLE			0x20
 #define WFR_QSFP_STATUS			0x28
@@ -188,12 +255,41 @@ struct wfr_eprom_file {
 #define WFR_PLACE_BITS			GENMASK(31, 16)
 #define WFR_TABLE_SYSTEM		1
 #define WFR_SYSTEM_FORMAT		6
+#define WFR_SYSTEM_POWER_CLASS		9
 #define WFR_SYSTEM_CABLE_LOSS		11
 #define WFR_TABLE_PORT			2
 #define WFR_PORT_TABLE_WORDS		4	/* for each unit */
 #define WFR_PORT_FIELD_TYPE		1
 #define WFR_PORT_FIELD_LOCAL_LOSS	3
 #define WFR_PORT_FIELD_REMOTE_LOSS	13
+#define WFR_PORT_FIELD_TX_PRESET	14	/* and 15, for a module with an equalizer */
+#define WFR_PORT_FIELD_RX_PRESET	16
+/* Presets for active modules, a word each. These tables' fields are numbered from 1. */
+#define WFR_TABLE_RX_PRESETS		3
+#define WFR_TABLE_TX_PRESETS		4
+#define WFR_TABLES			5
+
+enum wfr_rx_preset_field {
+	WFR_RX_SET_RETIMER,
+	WFR_RX_SET_EMPHASIS,
+	WFR_RX_SET_AMPLITUDE,
+	WFR_RX_RETIMER,
+	WFR_RX_EMPHASIS,
+	WFR_RX_AMPLITUDE,
+	WFR_RX_FIELDS
+};
+
+/* The first three are for our own SerDes. */
+enum wfr_tx_preset_field {
+	WFR_TX_PRE,
+	WFR_TX_ATTENUATION,
+	WFR_TX_POST,
+	WFR_TX_SET_RETIMER,
+	WFR_TX_SET_EQUALIZER,
+	WFR_TX_RETIMER,
+	WFR_TX_EQUALIZER,
+	WFR_TX_FIELDS
+};
 
 enum wfr_port_type {
 	WFR_PORT_UNKNOWN,
@@ -210,6 +306,13 @@ enum wfr_port_type {
 #define WFR_SCRATCH_LOCAL_LOSS		GENMASK_ULL(9, 4)
 #define WFR_SCRATCH_REMOTE_LOSS		GENMASK_ULL(15, 10)
 #define WFR_SCRATCH_CABLE_LOSS		GENMASK_ULL(39, 32)	/* unit 1: 8 bits higher */
+/* Register 2 + unit has the rest. Each preset's fields are given as masks, in their order. */
+#define WFR_SCRATCH_POWER_CLASS		GENMASK_ULL(3, 0)
+#define WFR_SCRATCH_TX_PRESET		GENMASK_ULL(24, 4)
+#define WFR_SCRATCH_TX_PRESET_EQ	GENMASK_ULL(45, 25)
+#define WFR_SCRATCH_RX_PRESET		GENMASK_ULL(61, 46)
+#define WFR_SCRATCH_TX_FIELDS		{ 0xf, 0x1f0, 0x1f0000, 0x200, 0x400, 0x800, 0xf000 }
+#define WFR_SCRATCH_RX_FIELDS		{ 0x1, 0x2, 0x4, 0x8, 0xf0, 0x300 }
 
 /* The engine that checks firmware's signature. */
 #define WFR_RSA_R2			0x500000
@@ -475,6 +578,10 @@ enum wfr_command {
 #define WFR_LANE_ADDRESS(lane, field)	(0x5c + 32 * (lane) + 4 * (field))
 
 #define WFR_LANE_TX_EQ			0x00
+#define WFR_TX_EQ_PRE			GENMASK(7, 0)
+#define WFR_TX_EQ_ATTENUATION		GENMASK(15, 8)
+#define WFR_TX_EQ_POST			GENMASK(23, 16)
+#define WFR_TX_EQ_LOW_POWER		0x0e000000	/* for a module below class 4 */
 #define WFR_LANE_LOSS			0x05
 #define WFR_LOSS_OUT			GENMASK(23, 16)	/* dB */
 #define WFR_LOSS_IN			GENMASK(31, 24)

@@ -34,13 +34,16 @@ static void allow_mgmt(struct hfi2_link *link, bool allow)
 		hfi2_lanes_write_pkeys(link);
 }
 
-static int silence(struct hfi2_link *link, u8 reason)
+static int silence(struct hfi2_link *link, u8 reason, bool was_up)
 {
 	struct hfi2_dev *dev = link->dev;
 	int err;
 
-	err = hfi2_8051_set_phy(link, WFR_PHY_OFFLINE, reason) ?:
-	      await_phy(link, WFR_PHY_OFFLINE, OFFLINE_MS);
+	err = hfi2_8051_set_phy(link, WFR_PHY_OFFLINE, reason);
+	if (err)
+		return err;
+	hfi2_cable_darken(link, was_up);
+	err = await_phy(link, WFR_PHY_OFFLINE, OFFLINE_MS);
 	if (err)
 		return err;
 
@@ -78,7 +81,7 @@ static void go_offline(struct hfi2_link *link, u8 reason)
 	link->offline_reason = OPA_LINKDOWN_REASON_TRANSIENT;
 	hfi2_port_set_state(port, IB_PORT_DOWN);
 
-	if (silence(link, reason))
+	if (silence(link, reason, was_up))
 		hfi2_fail(link->dev, "the link does not go offline");
 	if (was_up) {
 		hfi2_lanes_reset_credits(link);
@@ -287,8 +290,6 @@ static void while_polling(struct hfi2_link *link, enum hfi2_link_event event)
 			give_up_training(link);
 	} else if (event == HFI2_EVENT_LOST) {
 		give_up_training(link);
-	} else if (event == HFI2_EVENT_TICK && hfi2_cable_is_missing(link)) {
-		go_offline(link, 0);
 	}
 }
 
@@ -322,6 +323,9 @@ static void while_up(struct hfi2_link *link, enum hfi2_link_event event)
 
 static void handle(struct hfi2_link *link, enum hfi2_link_event event)
 {
+	if (event == HFI2_EVENT_TICK && !hfi2_cable_watch(link))
+		go_offline(link, 0);
+
 	switch (link->port->phys_state) {
 	case HFI2_PHYS_OFFLINE:
 		if (event == HFI2_EVENT_TICK)
@@ -410,6 +414,7 @@ void hfi2_link_read_guid(struct hfi2_dev *dev)
 int hfi2_link_init(struct hfi2_dev *dev)
 {
 	struct hfi2_link *link = kzalloc_obj(*link);
+	int err;
 
 	if (!link)
 		return -ENOMEM;
@@ -420,6 +425,7 @@ int hfi2_link_init(struct hfi2_dev *dev)
 	link->narrow_widths = HFI2_LINK_WIDTHS;
 	link->init_reason = OPA_LINKINIT_REASON_LINKUP;
 	spin_lock_init(&link->irq_lock);
+	mutex_init(&link->claim_lock);
 	INIT_WORK(&link->work, handle_events);
 	INIT_DELAYED_WORK(&link->tick, tick);
 	dev->mgmt.link = link;
@@ -431,8 +437,11 @@ int hfi2_link_init(struct hfi2_dev *dev)
 		OPA_LINK_SPEED_25G, OPA_LINK_SPEED_25G, OPA_LINK_SPEED_25G
 	};
 
+	err = hfi2_asic_init(link) ?: hfi2_pcie_retrain(link);
+	if (err)
+		return err;
 	hfi2_write(dev, WFR_LED, WFR_LED_MANUAL);
-	return hfi2_asic_init(link) ?: hfi2_board_read(link) ?: hfi2_cable_init(link);
+	return hfi2_board_read(link) ?: hfi2_cable_init(link);
 }
 
 int hfi2_link_load(struct hfi2_link *link)
@@ -488,7 +497,7 @@ void hfi2_link_unload(struct hfi2_link *link)
 
 void hfi2_link_free(struct hfi2_link *link)
 {
-	hfi2_cable_free(link);
+	hfi2_cage_free(link);
 	release_firmware(link->serdes_code);
 	kfree(link);
 }

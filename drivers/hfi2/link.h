@@ -33,6 +33,9 @@ struct hfi2_board {
 	u8 local_loss;
 	u8 remote_loss;
 	u8 default_cable_loss;
+	u8 power_class;			/* the highest; 0 allows no active module */
+	u8 tx_presets[2][WFR_TX_FIELDS];	/* for a module without and with an equalizer */
+	u8 rx_preset[WFR_RX_FIELDS];
 };
 
 /* Limits on our use of the neighbor's buffer. */
@@ -65,8 +68,7 @@ struct hfi2_link {
 
 	struct hfi2_board board;
 	struct hfi2_cage *cage;
-	bool cable_known;
-	u8 cable[WFR_CABLE_BYTES];
+	struct mutex claim_lock;	/* gives the chip's mutex to one of our threads */
 
 	struct work_struct work;
 	struct delayed_work tick;
@@ -114,6 +116,8 @@ int hfi2_await(struct hfi2_dev *dev, u32 reg, u64 mask, u64 value, unsigned int 
 int hfi2_asic_init(struct hfi2_link *link);
 int hfi2_asic_claim(struct hfi2_link *link, u64 resource);
 void hfi2_asic_release(struct hfi2_link *link, u64 resource);
+void hfi2_sbus_begin(struct hfi2_link *link);
+void hfi2_sbus_end(struct hfi2_link *link);
 int hfi2_sbus_open(struct hfi2_link *link);
 void hfi2_sbus_write(struct hfi2_link *link, u8 receiver, u8 address, u32 data);
 void hfi2_sbus_close(struct hfi2_link *link);
@@ -123,6 +127,10 @@ int hfi2_thermal_init(struct hfi2_link *link);
 const char *hfi2_firmware_defect(const void *file, size_t size);
 int hfi2_firmware_load(struct hfi2_link *link);
 int hfi2_firmware_restart_serdes(struct hfi2_link *link);
+int hfi2_firmware_load_pcie(struct hfi2_link *link);
+
+/* pcie.c */
+int hfi2_pcie_retrain(struct hfi2_link *link);
 
 /* dc8051.c. A command that is never answered gives the device up. */
 int hfi2_8051_write_code(struct hfi2_link *link, const u8 *code, size_t size);
@@ -142,13 +150,18 @@ void hfi2_lcb_force_down(struct hfi2_link *link);
 /* board.c */
 int hfi2_board_parse(struct hfi2_board *board, const __le32 *data, size_t words,
 		     unsigned int unit);
+void hfi2_board_unpack(struct hfi2_board *board, u64 scratch);
 int hfi2_board_read(struct hfi2_link *link);
 
 /* cable.c. hfi2_cable_tune() returns 0, an error, or the reason for staying offline. */
 int hfi2_cable_init(struct hfi2_link *link);
-void hfi2_cable_free(struct hfi2_link *link);
-bool hfi2_cable_is_missing(struct hfi2_link *link);
 int hfi2_cable_tune(struct hfi2_link *link);
+void hfi2_cable_darken(struct hfi2_link *link, bool was_up);
+bool hfi2_cable_watch(struct hfi2_link *link);
+int hfi2_cable_read(struct hfi2_link *link, size_t address, u8 *data, size_t length);
+
+/* cage.c */
+void hfi2_cage_free(struct hfi2_link *link);
 
 /* lanes.c */
 void hfi2_lanes_init(struct hfi2_link *link);

@@ -161,21 +161,20 @@ static u16 arbitration(struct hfi2_smp_call *call)
 	return 0;
 }
 
-/* A passive cable has only its first page, and the others read as 0. */
 static u16 cable_info(struct hfi2_smp_call *call)
 {
 	size_t address = FIELD_GET(HFI2_MOD_CABLE_ADDRESS, call->modifier);
 	size_t length = FIELD_GET(HFI2_MOD_CABLE_LAST, call->modifier) + 1;
 	struct hfi2_link *link = hfi2_link_of(call->port);
+	int err;
 
 	if (link->board.port_type != WFR_PORT_QSFP || length > call->room ||
 	    address % CABLE_PAGE + length > CABLE_PAGE)
 		return HFI2_MAD_INVALID;
-	if (hfi2_cable_is_missing(link) || !link->cable_known)
-		return HFI2_MAD_UNSUPPORTED;
 
-	if (address < sizeof(link->cable))
-		memcpy(call->data, link->cable + address, length);
+	err = hfi2_cable_read(link, address, call->data, length);
+	if (err)
+		return err == -ENODEV ? HFI2_MAD_UNSUPPORTED : HFI2_MAD_INVALID;
 	call->length = length;
 	return 0;
 }

@@ -210,7 +210,6 @@
 #define WFR_QSFP_INT_N			BIT_ULL(3)
 #define WFR_QSFP_PRESENT_N		BIT_ULL(4)
 #define WFR_QSFP_PINS			GENMASK_ULL(4, 0)
-#define WFR_CABLE_BYTES			256	/* of a module's first page */
 
 #define WFR_EPROM_CTRL			0x400300
 #define WFR_EPROM_RESET			BIT_ULL(2)

@@ -72,7 +72,10 @@ struct request;
  * @command_name: The name of the nth command it knows, or NULL past the last.
  * @start: The options are known, and no socket is served yet.
  * @stop: Free everything.
+ * @before_reset: Optional. A reset of the function alone follows, or else one of its bus.
  * @reset: Return to the state at power-on.
+ * @config_read: Optional. Change what a read of the configuration space returns.
+ * @config_write: Optional. Look at a write to it.
  * @read: Read 1, 2, 4 or 8 aligned bytes of a BAR.
  * @write: Write them. Both count the access, since only they know its kind.
  * @from_wire: Return true to keep a frame from the guest's NIC.
@@ -92,7 +95,10 @@ struct model {
 	const char *(*command_name)(unsigned int n);
 	void (*start)(const u8 mac[MAC_LEN]);
 	void (*stop)(void);
+	void (*before_reset)(bool function_only);
 	void (*reset)(void);
+	void (*config_read)(u64 offset, u8 *data, size_t len);
+	void (*config_write)(u64 offset, const u8 *data, size_t len);
 	u64 (*read)(unsigned int bar, u64 offset, unsigned int size);
 	void (*write)(unsigned int bar, u64 offset, unsigned int size, u64 value);
 	bool (*from_wire)(const u8 *frame, size_t len);

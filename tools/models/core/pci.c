@@ -7,7 +7,6 @@
 #include "pci.h"
 #include "report.h"
 
-#define CAP_EXPRESS	0x40
 #define CAP_MSIX	0x80
 
 static struct model_pci identity;
@@ -91,6 +90,8 @@ void pci_reset(const char *cause)
 	trace_end(trace_begin("reset", cause));
 	count("resets", cause);
 	fault_note_reset(true);
+	if (model.before_reset)
+		model.before_reset(!strcmp(cause, "function"));
 	model.reset();
 	define_space();
 	for (int i = 0; i < PCI_MAX_VECTORS; i++)
@@ -104,10 +105,13 @@ bool pci_is_master(void)
 
 void pci_config_read(u64 offset, u8 *data, size_t len)
 {
-	if (fault_off_bus())
+	if (fault_off_bus()) {
 		memset(data, 0xff, len);
-	else
-		memcpy(data, config + offset, len);
+		return;
+	}
+	memcpy(data, config + offset, len);
+	if (model.config_read)
+		model.config_read(offset, data, len);
 }
 
 void pci_config_write(u64 offset, const u8 *data, size_t len)
@@ -121,6 +125,8 @@ void pci_config_write(u64 offset, const u8 *data, size_t len)
 
 		config[offset + i] = (config[offset + i] & ~mask) | (data[i] & mask);
 	}
+	if (model.config_write)
+		model.config_write(offset, data, len);
 	if (flr_byte - offset < len && data[flr_byte - offset] & (PCI_EXP_DEVCTL_BCR_FLR >> 8))
 		pci_reset("function");
 }

@@ -6,6 +6,7 @@
 #include "util.h"
 
 #define PCI_MAX_VECTORS		2048
+#define CAP_EXPRESS		0x40	/* in the configuration space */
 
 /* Whether DMA and interrupts can leave the function. */
 bool pci_is_master(void);

@@ -253,11 +253,17 @@ struct chip {
 extern const struct chip wfr_chip, jkr_chip;
 extern const struct chip *chip;
 extern u64 node_guid;
+
+/* The optical ones come last. */
+enum cable { CABLE_FIXED, CABLE_COPPER, CABLE_OPTICAL, CABLE_OPTICAL_LOW, CABLE_OPTICAL_HIGH };
+enum { PCIE_FAST, PCIE_SLOW, PCIE_SLOW_RETRY };
+
 extern struct settings {
 	int built_in_partner;
 	int hold_credits;
 	int mark_fecn;
-	int copper_cable;
+	int cable;
+	int pcie;
 	int unattended;
 } settings;
 
@@ -312,6 +318,8 @@ bool port_congested(const struct port *port);
 /* Asks the neighbour to hold its data, or to go on. */
 void port_pause_neighbour(bool pause);
 void port_plug(bool plugged);
+/* Our own end of the cable is out, or sends nothing. */
+void port_darken(bool dark);
 bool port_from_wire(const u8 *frame, size_t len);
 void port_carrier_changed(void);
 void ports_add_objects(json_object *objects);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "drivers/hfi2/hw_wfr.h"
-#include "hfi2.h"
+#include "wfr.h"
 
 #define CLASS_FABRIC			0x020800
 #define MSIX_BAR			2
@@ -15,7 +14,11 @@ struct settings settings;
 static int chosen_chip;
 static const char *const chips[] = { "wfr", "jkr", NULL };
 static const char *const partners[] = { "wire", "built-in", NULL };
-static const char *const cables[] = { "fixed", "copper", NULL };
+static const char *const cables[] = {
+	"fixed", "copper", "optical", "optical-class-2", "optical-class-7", NULL
+};
+
+static const char *const pcie_links[] = { "8gt", "5gt", "5gt-retry", NULL };
 
 static const struct model_option options[] = {
 	{ "chip", "the adapter", &chosen_chip, chips, true },
@@ -25,8 +28,10 @@ static const struct model_option options[] = {
 	  &settings.hold_credits, off_on, false },
 	{ "mark-fecn", "set FECN in each data packet that leaves, as a congested switch would",
 	  &settings.mark_fecn, off_on, false },
-	{ "cable", "WFR's board: a fixed port, or a QSFP cage with a copper cable",
-	  &settings.copper_cable, cables, false },
+	{ "cable", "WFR's board: a fixed port, or a QSFP cage with this cable",
+	  &settings.cable, cables, false },
+	{ "pcie", "WFR's PCIe link: fast, or slow until it is retrained once or twice",
+	  &settings.pcie, pcie_links, false },
 	{ "unattended", "JKR's firmware brings its port up without a host", &settings.unattended,
 	  off_on, true },
 	{}
@@ -102,6 +107,16 @@ static const char *command_name(unsigned int n)
 	return chip->commands[n];
 }
 
+static void before_reset(bool function_only)
+{
+	if (chip != &wfr_chip)
+		return;
+	if (function_only)
+		cage_function_reset();
+	else
+		pcie_bus_reset();
+}
+
 static void reset(void)
 {
 	regs_reset();
@@ -175,7 +190,10 @@ const struct model model = {
 	.command_name = command_name,
 	.start = start,
 	.stop = stop,
+	.before_reset = before_reset,
 	.reset = reset,
+	.config_read = pcie_config_read,
+	.config_write = pcie_config_write,
 	.read = bar_read,
 	.write = bar_write,
 	.from_wire = port_from_wire,

@@ -39,7 +39,7 @@ static struct {
 	bool paused;		/* it has asked us to hold our data */
 } neighbour;
 
-static bool unplugged, pausing, built_in;
+static bool unplugged, darkened, pausing, built_in;
 static u8 own_reason;
 
 static struct port *wired(void)
@@ -65,7 +65,7 @@ static void send_frame(enum kind kind, u8 flags, u8 vl, const void *body, size_t
 
 static bool cable_passes(void)
 {
-	return !unplugged && !fault_link_down();
+	return !unplugged && !darkened && !fault_link_down();
 }
 
 static struct status own_status(void)
@@ -224,6 +224,14 @@ void port_plug(bool plugged)
 {
 	if (unplugged == plugged) {
 		unplugged = !plugged;
+		port_carrier_changed();
+	}
+}
+
+void port_darken(bool dark)
+{
+	if (darkened != dark) {
+		darkened = dark;
 		port_carrier_changed();
 	}
 }

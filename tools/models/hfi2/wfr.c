@@ -141,13 +141,16 @@ static const struct reg regs[] = {
 	{ WFR(DRIVE_STRENGTH), .flags = REG_LASTING },
 	{ WFR(THERM_POLL), .flags = REG_LASTING },
 	{ WFR(THERM), .flags = REG_READ_ONLY, .read = read_temperature },
-	{ QSFP(IN), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = board_read_qsfp },
-	{ QSFP(DRIVE), .flags = REG_LASTING | REG_DATA_PATH, .write = board_write_qsfp },
+	{ WFR(SWAP), .flags = REG_LASTING },
+	{ WFR(SWAP_STATUS), .flags = REG_LASTING | REG_READ_ONLY },
+	{ WFR_ROW(SWAP_ORDER), WFR_SWAP_ORDERS, .flags = REG_LASTING },
+	{ QSFP(IN), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = cage_read_in },
+	{ QSFP(DRIVE), .flags = REG_LASTING | REG_DATA_PATH, .write = cage_write_drive },
 	{ QSFP(INVERT), .flags = REG_LASTING },
-	{ QSFP(OUT), .flags = REG_LASTING },
-	{ QSFP(ENABLE), .flags = REG_LASTING },
-	{ QSFP(STATUS), FIXED(0) },
-	{ QSFP(CLEAR), .flags = REG_PULSE },
+	{ QSFP(OUT), .flags = REG_LASTING, .write = cage_write_out },
+	{ QSFP(STATUS), .flags = REG_READ_ONLY, .irq = WFR_IRQ_QSFP(0) },
+	{ QSFP(ENABLE), .flags = REG_LASTING | REG_ERR_ENABLE },
+	{ QSFP(CLEAR), .flags = REG_ERR_CLEAR },
 	{ WFR(EPROM_CTRL), .flags = REG_LASTING },
 	{ WFR(EPROM_COMMAND), .flags = REG_LASTING, .write = board_write_eprom_command },
 	{ WFR(EPROM_DATA), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = board_read_eprom },
@@ -427,10 +430,13 @@ static void tally(enum tally what, const struct packet *packet)
 	}
 }
 
-enum { RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT };
+enum {
+	RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT, MODULE_OUT, MODULE_IN, MODULE_ALARM
+};
 
 static const char *const events[] = {
-	"error", "count", "freeze", "lcb-reset", "lost-heartbeat", NULL
+	"error", "count", "freeze", "lcb-reset", "lost-heartbeat", "module-out",
+	"module-in", "module-alarm", NULL
 };
 
 static void event(unsigned int n, struct request *request)
@@ -450,6 +456,12 @@ static void event(unsigned int n, struct request *request)
 		error_raise_at(WFR_PIO_ERR, PIO_ERR_ADDRESS_PARITY);
 	} else if (n == LOST_HEARTBEAT) {
 		error_raise_at(WFR_8051_ERR_STATUS, WFR_8051_ERR_HEARTBEAT);
+	} else if (n == MODULE_OUT || n == MODULE_IN) {
+		if (!cage_plug(n == MODULE_IN))
+			request_fail(request, "the board has no cage");
+	} else if (n == MODULE_ALARM) {
+		if (!cage_raise_alarms())
+			request_fail(request, "no active module runs");
 	} else if (!dc8051_ask_host(WFR_HOST_LCB_RESET)) {
 		request_fail(request, "the 8051 does not run");
 	}

@@ -37,6 +37,12 @@ static u32 general(unsigned int field)
 	return load_le(dc.ram + WFR_GENERAL_ADDRESS(field), sizeof(u32));
 }
 
+u32 dc8051_setting(unsigned int lane, unsigned int field)
+{
+	return lane == WFR_GENERAL ? general(field) :
+				     load_le(dc.ram + WFR_LANE_ADDRESS(lane, field), sizeof(u32));
+}
+
 static void set_general(unsigned int field, u64 mask, u32 value)
 {
 	store_le(dc.ram + WFR_GENERAL_ADDRESS(field), sizeof(u32),
@@ -224,6 +230,8 @@ static bool start_polling(struct port *port)
 		return refuse("not-offered", "not 4 lanes of 25 Gb/s: %#x, %#x", tx, width);
 	if (!field_get(WFR_FABRIC_VL15_CREDITS, general(WFR_CFG_LOCAL_FABRIC)))
 		return refuse("link-state", "Polling, with no VL15 credits for the neighbour");
+	if (!cage_allows_polling())
+		return false;
 
 	port->local.phy = general(WFR_CFG_LOCAL_PHY);
 	port->local.fabric = general(WFR_CFG_LOCAL_FABRIC);

@@ -7,7 +7,7 @@
 
 #define SERDES_VERSION			0x1055
 
-enum target { NOBODY, DC8051, SERDES };
+enum target { NOBODY, DC8051, SERDES, MASTER, PCIE };
 
 static struct {
 	u32 crc;		/* of the header and the code so far */
@@ -23,6 +23,12 @@ static struct serdes {
 	u32 groups;
 	bool open, loaded, valid, runs;
 } lanes[WFR_LANES];
+
+/* The SBus's master, which also holds the code for the PCIe SerDes. */
+static struct {
+	u32 ctrl;
+	bool valid, pcie_valid;
+} master;
 
 u32 crc32_add(u32 crc, const void *bytes, size_t len)
 {
@@ -67,6 +73,9 @@ void firmware_erase_8051(void)
 
 static void verify(void)
 {
+	static const char *const names[] = {
+		[DC8051] = "8051", [SERDES] = "serdes", [MASTER] = "sbus", [PCIE] = "pcie",
+	};
 	u64 error = 0;
 
 	if (engine.header_bytes != WFR_FIRMWARE_PRELOAD || engine.target == NOBODY ||
@@ -79,11 +88,15 @@ static void verify(void)
 		error = WFR_MISC_ERR_SIGNATURE;
 	}
 
-	count("firmware", error ? "refused" : engine.target == DC8051 ? "8051" : "serdes");
+	count("firmware", error ? "refused" : names[engine.target]);
 	engine.status = error ? WFR_RSA_FAILED : WFR_RSA_DONE;
 	error_raise_at(WFR_MISC_ERR, error);
 	if (engine.target == DC8051)
 		dc8051_valid = !error;
+	if (engine.target == MASTER)
+		master.valid = !error;
+	if (engine.target == PCIE)
+		master.pcie_valid = !error;
 	for (int i = 0; engine.target == SERDES && i < WFR_LANES; i++)
 		lanes[i].valid = lanes[i].loaded && !error;
 	engine.header_bytes = 0;
@@ -140,6 +153,22 @@ static void write_serdes(struct serdes *lane, u8 address, u32 data)
 	}
 }
 
+static void write_master(u8 address, u32 data)
+{
+	bool is_code = address == WFR_MASTER_CODE;
+
+	if (address == WFR_MASTER_CTRL)
+		master.ctrl = data;
+	if (!is_code && address != WFR_MASTER_DATA)
+		return;
+	if (master.ctrl != (is_code ? WFR_MASTER_CTRL_OPEN_CODE : WFR_MASTER_CTRL_OPEN_DATA))
+		violation("device-state", "a word for a memory of the SBus's master that is shut");
+	master.valid &= !is_code;
+	master.pcie_valid = false;
+	engine.target = is_code ? MASTER : PCIE;
+	hash(data, sizeof(data));
+}
+
 /* The other receivers take anything, and all report one version. */
 static void run_sbus_request(u64 request)
 {
@@ -159,6 +188,10 @@ static void run_sbus_request(u64 request)
 	else if (command != WFR_SBUS_WRITE && command != WFR_SBUS_RESET)
 		violation("command-unknown", "SBus command %#x", command);
 
+	if (command == WFR_SBUS_WRITE && receiver == WFR_SBUS_MASTER)
+		write_master(address, data);
+	else if (command == WFR_SBUS_WRITE)
+		pcie_sbus_write(receiver, address, data);
 	for (int i = 0; command == WFR_SBUS_WRITE && i < WFR_LANES; i++) {
 		if (!addressed(i, receiver))
 			continue;
@@ -200,7 +233,13 @@ bool firmware_serdes_runs(void)
 	return true;
 }
 
+bool firmware_pcie_is_staged(void)
+{
+	return master.valid && master.pcie_valid && master.ctrl == WFR_MASTER_CTRL_RUN;
+}
+
 void firmware_reset(void)
 {
+	master.pcie_valid = false;
 	memset(&engine, 0, sizeof(engine));
 }

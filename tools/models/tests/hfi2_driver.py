@@ -173,6 +173,41 @@ class Receiver:
         return header, payload
 
 
+class I2c:
+    def __init__(self, driver):
+        self.driver, self.low = driver, 0
+
+    def set(self, line, high):
+        self.low = self.low & ~line | line * (not high)
+        self.driver.write(0x400248, self.low)
+
+    def start(self):
+        for line, high in ((2, 1), (1, 1), (2, 0), (1, 0)):
+            self.set(line, high)
+
+    def clock(self, bit):
+        self.set(2, bit)
+        self.set(1, 1)
+        seen = self.driver.read(0x400240) >> 1 & 1
+        self.set(1, 0)
+        return seen
+
+    def exchange(self, byte, last=1):
+        """Return the byte on the bus, and whether it was acknowledged."""
+        return sum(self.clock(byte >> i & 1) << i for i in range(7, -1, -1)), not self.clock(last)
+
+    def read(self, offset, size):
+        self.start()
+        assert self.exchange(0xa0)[1] and self.exchange(offset)[1]
+        self.start()
+        assert self.exchange(0xa1)[1]
+        return bytes(self.exchange(0xff, i == size - 1)[0] for i in range(size))
+
+    def write(self, offset, value):
+        self.start()
+        assert all(self.exchange(byte)[1] for byte in (0xa0, offset, value))
+
+
 class Driver:
     def __init__(self, model):
         self.model, self.pci = model, model.pci

@@ -7,7 +7,7 @@ import zlib
 import hfi2_driver as hw
 import pytest
 import vfio
-from hfi2_driver import Driver, Engine, Receiver, Sender, packet, train, with_pbc
+from hfi2_driver import Driver, Engine, I2c, Receiver, Sender, packet, train, with_pbc
 from process import until
 
 
@@ -129,41 +129,11 @@ def test_the_eprom_describes_the_board(bare, cable, port_type):
     assert (field(1, 6), field(2, 1)) == (5, port_type)
 
 
-class I2c:
-    def __init__(self, driver):
-        self.driver, self.low = driver, 0
-
-    def set(self, line, high):
-        self.low = self.low & ~line | line * (not high)
-        self.driver.write(0x400248, self.low)
-
-    def start(self):
-        for line, high in ((2, 1), (1, 1), (2, 0), (1, 0)):
-            self.set(line, high)
-
-    def clock(self, bit):
-        self.set(2, bit)
-        self.set(1, 1)
-        seen = self.driver.read(0x400240) >> 1 & 1
-        self.set(1, 0)
-        return seen
-
-    def exchange(self, byte, last=1):
-        """Return the byte on the bus, and whether it was acknowledged."""
-        return sum(self.clock(byte >> i & 1) << i for i in range(7, -1, -1)), not self.clock(last)
-
-    def read(self, offset, size):
-        self.start()
-        assert self.exchange(0xa0)[1] and self.exchange(offset)[1]
-        self.start()
-        assert self.exchange(0xa1)[1]
-        return bytes(self.exchange(0xff, i == size - 1)[0] for i in range(size))
-
-
 def test_a_copper_cable_answers_on_i2c(bare):
     assert bare.read(0x400240) == 0x1f
     bare.model.set(cable="copper")
     assert bare.read(0x400240) == 0x07
+    bare.write(hw.CLAIMS, 4)
     bus = I2c(bare)
     assert bus.read(146, 5) == b"\x01\xa0hca"
     assert bus.read(2, 1) == b"\x04" and bare.read(0x400240) & 8

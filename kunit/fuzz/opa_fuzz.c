@@ -14,13 +14,16 @@
 #define GRH	40
 #define BTH	12
 #define ICRC	4
+#define CNP	0x80
 
-/* Returns the bytes behind the BTH, or -1 for an opcode that is not RC's, UC's or UD's. */
+/* Returns the bytes behind the BTH, or -1 for an opcode that is not RC's, UC's, UD's or a CNP. */
 static int extension(u8 opcode)
 {
 	int transport = opcode >> 5, op = opcode & 0x1f;
 	bool imm = op == 3 || op == 5 || op == 9 || op == 11;
 
+	if (opcode == CNP)
+		return 0;
 	if (transport == 3)
 		return op == 4 || op == 5 ? 8 + 4 * imm : -1;
 	if (transport > 1 || (transport == 1 && op > 11) || op == 21 || op > 23)
@@ -37,7 +40,7 @@ static bool may_have_payload(u8 opcode)
 {
 	int op = opcode & 0x1f;
 
-	return op != 12 && (op < 17 || op > 20);
+	return opcode != CNP && op != 12 && (op < 17 || op > 20);
 }
 
 static void check(const u8 *header, size_t size, long room, long length)
@@ -62,6 +65,7 @@ static void check(const u8 *header, size_t size, long room, long length)
 	if (!accepted)
 		return;
 
+	assert(!!(packet.traits & HFI2_IS_CNP) == (header[bth] == CNP));
 	assert(end <= HFI2_WIRE_MAX_HEADER && packet.length == payload);
 	assert((const u8 *)packet.lrh == header && (const u8 *)packet.bth == header + bth);
 	assert((const u8 *)packet.grh == (global ? header + LRH : NULL));

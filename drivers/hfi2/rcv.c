@@ -8,6 +8,7 @@
 #include "chip.h"
 
 #define BATCH			64
+#define PRESCAN			(4 * BATCH)
 /* An interrupt comes after so many packets, or a time after the first. */
 #define MODERATION_PACKETS	16
 #define MODERATION_NS		840
@@ -45,9 +46,14 @@ static __always_inline struct flags decode(enum hfi2_chip chip, u64 rhf)
 	return flags;
 }
 
+static u64 rhf_at(const struct hfi2_rcv *rcv, u32 entry)
+{
+	return le64_to_cpu(READ_ONCE(*(__le64 *)(rcv->headers + entry + MAX_HEADER_BYTES)));
+}
+
 static u64 next_rhf(const struct hfi2_rcv *rcv)
 {
-	return le64_to_cpu(READ_ONCE(*(__le64 *)(rcv->headers + rcv->head + MAX_HEADER_BYTES)));
+	return rhf_at(rcv, rcv->head);
 }
 
 static void advance(struct hfi2_rcv *rcv)
@@ -93,6 +99,23 @@ static __always_inline bool deliver(struct hfi2_rcv *rcv, u64 rhf, struct flags 
 	return true;
 }
 
+static noinline void count_damage(struct hfi2_rcv *rcv, u64 rhf)
+{
+	struct hfi2_dev *dev = rcv->unit.dev;
+
+	hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
+	switch (dev->chip) {
+	case HFI2_WFR:
+		if (rhf & WFR_RHF_ERR_LENGTH)
+			hfi2_count(&dev->events, HFI2_DEV_BAD_LENGTH);
+		if (rhf & WFR_RHF_ERR_NO_BUFFER)
+			hfi2_count(&dev->events, HFI2_DEV_NO_BUFFER);
+		break;
+	case HFI2_JKR:
+		break;
+	}
+}
+
 static __always_inline u32 deliver_batch(struct hfi2_rcv *rcv, enum hfi2_chip chip)
 {
 	u32 count;
@@ -107,10 +130,32 @@ static __always_inline u32 deliver_batch(struct hfi2_rcv *rcv, enum hfi2_chip ch
 		/* The flags are written last. */
 		dma_rmb();
 		if (unlikely(!deliver(rcv, rhf, flags)))
-			hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
+			count_damage(rcv, rhf);
 		advance(rcv);
 	}
 	return count;
+}
+
+/* Shows the transports the headers that wait, so that a backlog does not delay their marks. */
+static noinline void prescan(struct hfi2_rcv *rcv)
+{
+	for (u32 ahead = 0; ahead < PRESCAN; ahead++) {
+		u32 at = (rcv->head + ahead * HFI2_RCV_ENTRY_BYTES) & (rcv->header_bytes - 1);
+		u64 rhf = rhf_at(rcv, at);
+		struct flags flags = decode(rcv->unit.dev->chip, rhf);
+		u32 start = FIELD_GET(HFI2_RHF_HEADER_OFFSET, rhf) * 4;
+
+		if (flags.seq != (rcv->seq - 1 + ahead) % HFI2_RHF_LAST_SEQ + 1)
+			break;
+
+		/* The flags are written last. */
+		dma_rmb();
+		if (!flags.damaged && start < MAX_HEADER_BYTES &&
+		    FIELD_GET(HFI2_RHF_TYPE, rhf) == HFI2_RHF_TYPE_IB)
+			hfi2_verbs_prescan(rcv->port, rcv->headers + at + start,
+					   MAX_HEADER_BYTES - start,
+					   FIELD_GET(HFI2_RHF_DWORDS, rhf) * 4, flags.sc4);
+	}
 }
 
 /* Gives the chip its memory back, and starts its count towards the next interrupt. */
@@ -155,6 +200,7 @@ static noinline bool is_behind(struct hfi2_rcv *rcv, u64 tail)
 	/* WFR's first context is known to write entries without valid flags. */
 	if (++rcv->misses >= MAX_MISSES) {
 		rcv->misses = 0;
+		hfi2_count(&rcv->unit.dev->events, HFI2_DEV_LOST_ENTRY);
 		hfi2_port_count(rcv->port, HFI2_PORT_RCV_ERROR);
 		advance(rcv);
 		release(rcv);
@@ -178,6 +224,8 @@ static bool serve_batch(struct hfi2_rcv *rcv)
 	u32 count = 0;
 
 	rcu_read_lock();
+	if (unlikely(READ_ONCE(rcv->port->prescan)))
+		prescan(rcv);
 	switch (rcv->unit.dev->chip) {
 	case HFI2_WFR:
 		count = deliver_batch(rcv, HFI2_WFR);
@@ -195,7 +243,11 @@ static bool serve_batch(struct hfi2_rcv *rcv)
 		moderate(rcv, count);
 	}
 	release(rcv);
-	return count == BATCH || rearm(rcv);
+	if (count < BATCH)
+		return rearm(rcv);
+
+	hfi2_count(&rcv->unit.dev->events, HFI2_DEV_FULL_BATCH);
+	return true;
 }
 
 irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
@@ -204,6 +256,7 @@ irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
 	unsigned long flags;
 
 	spin_lock_irqsave(&rcv->lock, flags);
+	rcv->interrupts++;
 	if (likely(rcv->running && !rcv->polling) && serve_batch(rcv)) {
 		rcv->polling = true;
 		irq_poll_sched(&rcv->poll);
@@ -236,17 +289,6 @@ void hfi2_rcv_watch(struct hfi2_rcv *rcv)
 		}
 		rcv->watched = rcv->batches;
 	}
-}
-
-u64 hfi2_rcv_overflows(struct hfi2_port *port)
-{
-	u64 sum = 0;
-
-	guard(mutex)(&port->dev->chip_lock);
-	if (port->dev->flowing)
-		hfi2_each_rcv(rcv, hfi2_queues_of(port))
-			sum += hfi2_unit_read(&rcv->unit, HFI2_REG_RC_OVERFLOWS);
-	return sum;
 }
 
 /* The header ring is followed by a page for the tail, and by JKR's word of errors an entry. */

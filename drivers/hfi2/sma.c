@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* WFR's subnet agent: the node, the tables and Aggregates. PortInfo is in sma_port.c. */
+#include "congestion.h"
 #include "link.h"
 
 #define PKEY_BLOCK_BYTES	(OPA_PARTITION_TABLE_BLK_SIZE * sizeof(__be16))
@@ -31,6 +32,8 @@ static const struct attribute_rule {
 	{ IB_SMP_ATTR_LED_INFO, sizeof(struct hfi2_led_info), CAN_SET | COUNTS_ONE },
 	{ HFI2_ATTR_CONGESTION_INFO, sizeof(struct hfi2_congestion_info) },
 	{ HFI2_ATTR_CONGESTION_SETTING, sizeof(struct hfi2_congestion_setting), CAN_SET },
+	{ HFI2_ATTR_CONGESTION_TABLE, 0, CAN_SET },
+	{ HFI2_ATTR_CONGESTION_LOG, sizeof(struct hfi2_congestion_log), NO_MODIFIER },
 };
 
 static void get_node_info(struct hfi2_port *port, struct opa_node_info *info)
@@ -158,21 +161,20 @@ static u16 arbitration(struct hfi2_smp_call *call)
 	return 0;
 }
 
-/* A passive cable has only its first page, and the others read as 0. */
 static u16 cable_info(struct hfi2_smp_call *call)
 {
 	size_t address = FIELD_GET(HFI2_MOD_CABLE_ADDRESS, call->modifier);
 	size_t length = FIELD_GET(HFI2_MOD_CABLE_LAST, call->modifier) + 1;
 	struct hfi2_link *link = hfi2_link_of(call->port);
+	int err;
 
 	if (link->board.port_type != WFR_PORT_QSFP || length > call->room ||
 	    address % CABLE_PAGE + length > CABLE_PAGE)
 		return HFI2_MAD_INVALID;
-	if (hfi2_cable_is_missing(link) || !link->cable_known)
-		return HFI2_MAD_UNSUPPORTED;
 
-	if (address < sizeof(link->cable))
-		memcpy(call->data, link->cable + address, length);
+	err = hfi2_cable_read(link, address, call->data, length);
+	if (err)
+		return err == -ENODEV ? HFI2_MAD_UNSUPPORTED : HFI2_MAD_INVALID;
 	call->length = length;
 	return 0;
 }
@@ -185,18 +187,6 @@ static u16 led_info(struct hfi2_smp_call *call)
 	if (call->set)
 		hfi2_link_set_beacon(link, be32_to_cpu(info->on) & HFI2_LED_ON);
 	*info = (struct hfi2_led_info){ .on = cpu_to_be32(link->beacon ? HFI2_LED_ON : 0) };
-	return 0;
-}
-
-/* The manager sets this even to turn congestion control off. With no table, it has no effect. */
-static u16 congestion_setting(struct hfi2_smp_call *call)
-{
-	struct hfi2_link *link = hfi2_link_of(call->port);
-
-	if (call->set)
-		memcpy(&link->congestion, call->data, sizeof(link->congestion));
-	else
-		memcpy(call->data, &link->congestion, sizeof(link->congestion));
 	return 0;
 }
 
@@ -230,10 +220,13 @@ static u16 dispatch(struct hfi2_smp_call *call)
 	case IB_SMP_ATTR_LED_INFO:
 		return led_info(call);
 	case HFI2_ATTR_CONGESTION_INFO:
-		/* All 0: there is no table and no log. */
-		return 0;
+		return hfi2_sma_congestion_info(call);
 	case HFI2_ATTR_CONGESTION_SETTING:
-		return congestion_setting(call);
+		return hfi2_sma_congestion_setting(call);
+	case HFI2_ATTR_CONGESTION_TABLE:
+		return hfi2_sma_congestion_table(call);
+	case HFI2_ATTR_CONGESTION_LOG:
+		return hfi2_sma_congestion_log(call);
 	default:
 		return HFI2_MAD_UNSUPPORTED;
 	}

@@ -72,7 +72,7 @@ static u64 transport_faults(const struct packet *packet, enum role checks, unsig
 /* Every check that would object, enabled or not. */
 static u64 all_faults(const struct packet *packet, enum role checks, unsigned int sender)
 {
-	u64 faults = packet->paced ? HFI2_CHECK_NO_RATE : 0;
+	u64 faults = packet->delay ? HFI2_CHECK_NO_RATE : 0;
 
 	if (*reg_of(checks + VLS, packet->port, sender) & BIT(packet->vl))
 		faults |= HFI2_CHECK_VL;
@@ -103,6 +103,8 @@ static bool passes_checks(const struct packet *packet, enum role checks, unsigne
 
 	*reg_of(ROLE_EGRESS_ERR_INFO, packet->port, 0) |= faults;
 	chip->tally(TALLY_DISCARDED, packet);
+	if (checks == ROLE_SDMA_CHECKS && chip->engine_refused)
+		chip->engine_refused(sender);
 	count("packets", "refused");
 	packet_trace("refused", packet, sender);
 	record = trace_begin("event", "egress-check");
@@ -183,6 +185,6 @@ enum egress egress_offer(const u8 *bytes, size_t len, enum role checks, unsigned
 	count("packets", checks == ROLE_SC_CHECKS ? "pio" : "sdma");
 	if (trace_data_path)
 		packet_trace(checks == ROLE_SC_CHECKS ? "pio" : "sdma", &packet, sender);
-	port_transmit(&packet);
+	congestion_transmit(&packet);
 	return EGRESS_GONE;
 }

@@ -29,6 +29,7 @@ enum role {
 	ROLE_INT_STATUS, ROLE_INT_ENABLE, ROLE_INT_CLEAR, ROLE_INT_FORCE, ROLE_INT_MAP,
 	/* By port, if the row has an outer dimension. */
 	ROLE_SEND_CTRL, ROLE_SEND_KDETH, ROLE_SEND_SC_TO_VL, ROLE_EGRESS_ERR_INFO,
+	ROLE_SEND_RATE,
 	ROLE_VL_CREDITS,	/* by VL; one whose register is 0 cannot send */
 	ROLE_RECV_CTRL, ROLE_RECV_STATUS, ROLE_RECV_KDETH, ROLE_RECV_MULTICAST, ROLE_RECV_VL15,
 	ROLE_RECV_BYPASS,	/* the context in bits 7:0, the header's dwords in 20:16 */
@@ -114,7 +115,7 @@ struct packet {
 	u8 vl;
 	bool sc4;		/* the fifth bit of a 9B packet's SC */
 	bool bypass;		/* not 9B */
-	bool paced;		/* the PBC asks for a static rate */
+	u16 delay;		/* the clocks that the PBC asks for, to keep to a static rate */
 	bool loopback;		/* the port receives it, and the wire does not */
 };
 
@@ -176,6 +177,7 @@ enum tally {
 	TALLY_BAD_LID,
 	TALLY_BAD_PKEY,
 	TALLY_EAGER_FULL,
+	TALLY_EAGER_STALL,	/* at each try to place it */
 };
 
 /**
@@ -211,6 +213,8 @@ enum tally {
  * @rule_applies: Optional. A further condition of an RSM rule.
  * @accepts: Optional. Whether a receive context takes this packet.
  * @tally: Count a packet.
+ * @interrupted: Optional. A source has had its vector sent.
+ * @engine_refused: Optional. A packet of this SDMA engine has failed a check.
  * @phase_changed: Training has reached PHASE_VERIFY or PHASE_UP, or a link that was up has
  *	been lost and is in PHASE_OFF. Never called from within port_poll() or port_stop().
  * @idle_message: The neighbour has sent one, in the form of WFR_CMD_SEND_IDLE.
@@ -238,6 +242,8 @@ struct chip {
 	bool (*rule_applies)(unsigned int rule, const struct packet *packet);
 	bool (*accepts)(unsigned int context, const struct packet *packet);
 	void (*tally)(enum tally what, const struct packet *packet);
+	void (*interrupted)(unsigned int source);
+	void (*engine_refused)(unsigned int engine);
 	void (*phase_changed)(struct port *port);
 	void (*idle_message)(struct port *port, u64 message);
 	void (*event)(unsigned int n, struct request *request);
@@ -248,10 +254,17 @@ struct chip {
 extern const struct chip wfr_chip, jkr_chip;
 extern const struct chip *chip;
 extern u64 node_guid;
+
+/* The optical ones come last. */
+enum cable { CABLE_FIXED, CABLE_COPPER, CABLE_OPTICAL, CABLE_OPTICAL_LOW, CABLE_OPTICAL_HIGH };
+enum { PCIE_FAST, PCIE_SLOW, PCIE_SLOW_RETRY };
+
 extern struct settings {
 	int built_in_partner;
 	int hold_credits;
-	int copper_cable;
+	int mark_fecn;
+	int cable;
+	int pcie;
 	int unattended;
 } settings;
 
@@ -306,10 +319,23 @@ bool port_congested(const struct port *port);
 /* Asks the neighbour to hold its data, or to go on. */
 void port_pause_neighbour(bool pause);
 void port_plug(bool plugged);
+/* Our own end of the cable is out, or sends nothing. */
+void port_darken(bool dark);
 bool port_from_wire(const u8 *frame, size_t len);
 void port_carrier_changed(void);
 void ports_add_objects(json_object *objects);
 void ports_reset(void);
+
+/* congestion.c */
+enum mark { MARK_FECN = 0x80, MARK_BECN = 0x40 };
+
+bool packet_has_mark(const struct packet *packet, enum mark mark);
+/* The clocks that the port is to idle between packets. */
+u16 congestion_gap(unsigned int port);
+void congestion_write_rate(const struct access *access);
+/* A host's packet on its way to port_transmit(). */
+void congestion_transmit(const struct packet *packet);
+void congestion_receive(const struct packet *packet);
 
 /* egress.c */
 enum egress {

@@ -39,7 +39,7 @@ static struct {
 	bool paused;		/* it has asked us to hold our data */
 } neighbour;
 
-static bool unplugged, pausing, built_in;
+static bool unplugged, darkened, pausing, built_in;
 static u8 own_reason;
 
 static struct port *wired(void)
@@ -65,7 +65,7 @@ static void send_frame(enum kind kind, u8 flags, u8 vl, const void *body, size_t
 
 static bool cable_passes(void)
 {
-	return !unplugged && !fault_link_down();
+	return !unplugged && !darkened && !fault_link_down();
 }
 
 static struct status own_status(void)
@@ -228,6 +228,14 @@ void port_plug(bool plugged)
 	}
 }
 
+void port_darken(bool dark)
+{
+	if (darkened != dark) {
+		darkened = dark;
+		port_carrier_changed();
+	}
+}
+
 static void take_status(u8 flags, const u8 *body)
 {
 	memcpy(&neighbour.status, body, sizeof(neighbour.status));
@@ -300,6 +308,7 @@ void ports_add_objects(json_object *objects)
 		put_int(entry, "port", port->local.number);
 		put_text(entry, "state", states[port->state]);
 		put_int(entry, "lid", port->lid);
+		put_int(entry, "gap", congestion_gap(port->index));
 		put_int(entry, "neighbour", port->phase == PHASE_UP ? port->remote.guid : 0);
 	}
 }

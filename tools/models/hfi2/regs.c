@@ -30,6 +30,7 @@ static const struct {
 	[ROLE_QP_MAP] = { .place = UINT64_MAX },
 	[ROLE_SEND_CTRL] = { egress_write_ctrl },
 	[ROLE_EGRESS_ERR_INFO] = { .flags = REG_WRITE_CLEARS },
+	[ROLE_SEND_RATE] = { congestion_write_rate },
 	[ROLE_VL_CREDITS] = { egress_write_credits },
 	[ROLE_RECV_CTRL] = { ingress_write_ctrl },
 	[ROLE_RECV_STATUS] = { .flags = REG_READ_ONLY },

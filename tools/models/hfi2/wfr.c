@@ -112,7 +112,7 @@ static const struct reg regs[] = {
 	{ SDMA(TAIL), ROLE_SDMA_TAIL },
 	{ WFR_ROW(ARRAY), ARRAY_ENTRIES, .role = ROLE_ARRAY },
 	{ WFR(CNT_SENT_MULTICAST), 4, QUIET },
-	{ "CNT_FLOW_CONTROL", WFR_CNT_SENT_DATA - 16, 2, QUIET },
+	{ "CNT_FLOW_CONTROL", WFR_CNT_RECV_FLOW_CONTROL, 2, QUIET },
 	{ "CNT_TRAFFIC", WFR_CNT_SENT_DATA,
 	  (WFR_CNT_VL_MARK_FECN(WFR_CNT_VLS) - WFR_CNT_SENT_DATA) / 8, QUIET },
 	{ "SEND_COUNTER64", WFR_SEND_PACKETS, WFR_SEND_COUNTERS64, QUIET },
@@ -141,13 +141,16 @@ static const struct reg regs[] = {
 	{ WFR(DRIVE_STRENGTH), .flags = REG_LASTING },
 	{ WFR(THERM_POLL), .flags = REG_LASTING },
 	{ WFR(THERM), .flags = REG_READ_ONLY, .read = read_temperature },
-	{ QSFP(IN), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = board_read_qsfp },
-	{ QSFP(DRIVE), .flags = REG_LASTING | REG_DATA_PATH, .write = board_write_qsfp },
+	{ WFR(SWAP), .flags = REG_LASTING },
+	{ WFR(SWAP_STATUS), .flags = REG_LASTING | REG_READ_ONLY },
+	{ WFR_ROW(SWAP_ORDER), WFR_SWAP_ORDERS, .flags = REG_LASTING },
+	{ QSFP(IN), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = cage_read_in },
+	{ QSFP(DRIVE), .flags = REG_LASTING | REG_DATA_PATH, .write = cage_write_drive },
 	{ QSFP(INVERT), .flags = REG_LASTING },
-	{ QSFP(OUT), .flags = REG_LASTING },
-	{ QSFP(ENABLE), .flags = REG_LASTING },
-	{ QSFP(STATUS), FIXED(0) },
-	{ QSFP(CLEAR), .flags = REG_PULSE },
+	{ QSFP(OUT), .flags = REG_LASTING, .write = cage_write_out },
+	{ QSFP(STATUS), .flags = REG_READ_ONLY, .irq = WFR_IRQ_QSFP(0) },
+	{ QSFP(ENABLE), .flags = REG_LASTING | REG_ERR_ENABLE },
+	{ QSFP(CLEAR), .flags = REG_ERR_CLEAR },
 	{ WFR(EPROM_CTRL), .flags = REG_LASTING },
 	{ WFR(EPROM_COMMAND), .flags = REG_LASTING, .write = board_write_eprom_command },
 	{ WFR(EPROM_DATA), .flags = REG_READ_ONLY | REG_DATA_PATH, .read = board_read_eprom },
@@ -188,11 +191,11 @@ static const struct reg regs[] = {
 	{ WFR(LCB_ERR_CLEAR), .flags = REG_PULSE, .write = write_lcb_err_clear },
 	{ WFR(LCB_ERR_ENABLE) },
 	{ "LCB_CNT_ERRORS", WFR_LCB_CRC_ERRORS, 15, QUIET },
-	{ "LCB_CNT_TRAFFIC", WFR_LCB + 0x400, 5, QUIET },
+	{ "LCB_CNT_TRAFFIC", WFR_LCB_GOOD_TRANSFERS, 5, QUIET },
 	{ WFR(LCB_TRANSFER_ACTIVE), .flags = REG_READ_ONLY, .read = read_transfer_active },
 	{ WFR(LCB_ROUND_TRIP), FIXED(8) },
-	{ "LCB_CNT_CREDITS", WFR_LCB + 0x580, QUIET },
-	{ "LCB_CNT_GENERATOR", WFR_LCB + 0x5f8, 3, QUIET },
+	{ "LCB_CNT_CREDITS", WFR_LCB_FLIT_CREDITS, QUIET },
+	{ "LCB_CNT_GENERATOR", WFR_LCB_PAUSES, 3, QUIET },
 
 	{ WFR(RAM_SETUP) },
 	{ WFR(RAM_CTRL), .write = dc8051_write_ram_ctrl },
@@ -264,7 +267,7 @@ static const struct reg regs[] = {
 	ERROR(SDMA_ERR),
 	ERROR(EGRESS_ERR),
 	{ WFR(SEND_KDETH), .role = ROLE_SEND_KDETH },
-	{ WFR(SEND_RATE) },
+	{ WFR(SEND_RATE), .role = ROLE_SEND_RATE },
 	{ WFR_ROW(SEND_SC_TO_VL), HFI2_SCS / 8, .role = ROLE_SEND_SC_TO_VL },
 	{ WFR_ROW(SEND_LENGTHS), 2 },
 	ERROR(SEND_ERR),
@@ -337,7 +340,7 @@ static bool decode_pbc(u64 pbc, struct packet *packet)
 {
 	packet->sc4 = pbc & WFR_PBC_SC4;
 	packet->bypass = pbc & WFR_PBC_BYPASS;
-	packet->paced = pbc & WFR_PBC_RATE;
+	packet->delay = field_get(WFR_PBC_RATE, pbc);
 	if (pbc & (WFR_PBC_BAD_PACKET | HFI2_PBC_BAD_ICRC) ||
 	    field_get(HFI2_PBC_HCRC, pbc) != HFI2_PBC_HCRC_NONE)
 		return refuse("not-offered", "PBC %#" PRIx64 ": a test bit, or a KDETH CRC", pbc);
@@ -383,6 +386,7 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_SENT:
 		*reg_at(WFR_CNT_SENT_PACKETS) += 1;
 		*reg_at(WFR_CNT_SENT_DATA) += flits;
+		*reg_at(WFR_LCB_SENT_FLITS) += flits;
 		*reg_at(WFR_CNT_SENT_MULTICAST) += multicast;
 		*reg_at(WFR_SEND_PACKETS) += 1;
 		*reg_at(WFR_SEND_DWORDS) += dwords;
@@ -392,9 +396,18 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_RECEIVED:
 		*reg_at(WFR_CNT_RECV_PACKETS) += 1;
 		*reg_at(WFR_CNT_RECV_DATA) += flits;
+		*reg_at(WFR_LCB_RECV_FLITS) += flits;
 		*reg_at(WFR_CNT_RECV_MULTICAST) += multicast;
 		*reg_at(WFR_CNT_VL_RECV_PACKETS(vl)) += 1;
 		*reg_at(WFR_CNT_VL_RECV_DATA(vl)) += flits;
+		if (packet_has_mark(packet, MARK_FECN)) {
+			*reg_at(WFR_CNT_RECV_FECN) += 1;
+			*reg_at(WFR_CNT_VL_RECV_FECN(vl)) += 1;
+		}
+		if (packet_has_mark(packet, MARK_BECN)) {
+			*reg_at(WFR_CNT_RECV_BECN) += 1;
+			*reg_at(WFR_CNT_VL_RECV_BECN(vl)) += 1;
+		}
 		break;
 	case TALLY_DISCARDED:
 		*reg_at(WFR_SEND_COUNTER32(WFR_SEND_CNT_DROPPED)) += 1;
@@ -408,18 +421,34 @@ static void tally(enum tally what, const struct packet *packet)
 	case TALLY_BAD_PKEY:
 		*reg_at(WFR_CNT_DROPPED) += 1;
 		break;
+	case TALLY_EAGER_STALL:
+		*reg_at(WFR_RECV_COUNTER32(WFR_RECV_CNT_EAGER_STALLS)) += 1;
+		break;
 	case TALLY_EAGER_FULL:
 		*reg_at(WFR_RECV_COUNTER32(WFR_RECV_CNT_EAGER_FULL)) += 1;
 		break;
 	}
 }
 
-enum { FREEZE, LCB_RESET, LOST_HEARTBEAT };
+enum {
+	RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT, MODULE_OUT, MODULE_IN, MODULE_ALARM
+};
 
-static const char *const events[] = { "freeze", "lcb-reset", "lost-heartbeat", NULL };
+static const char *const events[] = {
+	"error", "count", "freeze", "lcb-reset", "lost-heartbeat", "module-out",
+	"module-in", "module-alarm", NULL
+};
 
 static void event(unsigned int n, struct request *request)
 {
+	if (n == RAISE_ERROR) {
+		counters_inject_error(request);
+		return;
+	}
+	if (n == ADD_COUNT) {
+		counters_inject_count(request);
+		return;
+	}
 	if (!request_valid(request))
 		return;
 	if (n == FREEZE) {
@@ -427,6 +456,12 @@ static void event(unsigned int n, struct request *request)
 		error_raise_at(WFR_PIO_ERR, PIO_ERR_ADDRESS_PARITY);
 	} else if (n == LOST_HEARTBEAT) {
 		error_raise_at(WFR_8051_ERR_STATUS, WFR_8051_ERR_HEARTBEAT);
+	} else if (n == MODULE_OUT || n == MODULE_IN) {
+		if (!cage_plug(n == MODULE_IN))
+			request_fail(request, "the board has no cage");
+	} else if (n == MODULE_ALARM) {
+		if (!cage_raise_alarms())
+			request_fail(request, "no active module runs");
 	} else if (!dc8051_ask_host(WFR_HOST_LCB_RESET)) {
 		request_fail(request, "the 8051 does not run");
 	}
@@ -466,6 +501,8 @@ const struct chip wfr_chip = {
 	.encode_rhf = encode_rhf,
 	.max_dwords = max_dwords,
 	.tally = tally,
+	.interrupted = counters_interrupt,
+	.engine_refused = counters_engine_refused,
 	.phase_changed = dc8051_phase_changed,
 	.idle_message = dc8051_idle_message,
 	.event = event,

@@ -199,6 +199,12 @@ void hfi2_hold(struct hfi2_function *func, enum hfi2_hold reason, const char *ca
 	if (cause)
 		hfi2_fail(func->dev, cause);
 	hfi2_flow_halt(func->dev);
+
+	/* The device lasts until its users go, but after a reset some registers are off limits. */
+	if (reason == HFI2_HOLD_PCI) {
+		WRITE_ONCE(func->dev->disowned, true);
+		synchronize_rcu();
+	}
 }
 
 static bool keeps_failing(struct hfi2_function *func)

@@ -55,6 +55,7 @@ struct hfi2_dev {
 	int unit;			/* unique among this driver's devices */
 	u8 num_ports;
 	bool failed;			/* see hfi2_fail() */
+	bool disowned;			/* the PCI core may have reset the chip; under RCU */
 
 	struct hfi2_port ports[HFI2_MAX_PORTS];
 	struct hfi2_mgmt mgmt;
@@ -84,15 +85,23 @@ static inline struct device *hfi2_device(const struct hfi2_dev *dev)
 	return &dev->pdev->dev;
 }
 
-/* A function that has left the bus reads as all ones. */
+/* A function that has left the bus reads as all ones, and so does one that is disowned. */
 static inline u64 hfi2_read(const struct hfi2_dev *dev, u32 reg)
 {
-	return readq(dev->regs + reg);
+	u64 value;
+
+	rcu_read_lock();
+	value = unlikely(READ_ONCE(dev->disowned)) ? U64_MAX : readq(dev->regs + reg);
+	rcu_read_unlock();
+	return value;
 }
 
 static inline void hfi2_write(const struct hfi2_dev *dev, u32 reg, u64 value)
 {
-	writeq(value, dev->regs + reg);
+	rcu_read_lock();
+	if (likely(!READ_ONCE(dev->disowned)))
+		writeq(value, dev->regs + reg);
+	rcu_read_unlock();
 }
 
 static inline bool hfi2_has_failed(const struct hfi2_dev *dev)

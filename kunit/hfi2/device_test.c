@@ -111,6 +111,8 @@ static void stays_down_while_held(struct kunit *test)
 	fake_start(test, HFI2_JKR);
 	hfi2_hold(fake.func, HFI2_HOLD_PCI, "a test");
 	KUNIT_EXPECT_FALSE(test, fake.master);
+	hfi2_write(fake.dev, HFI2_INT_FORCE(0), 0x1234);
+	KUNIT_EXPECT_NE(test, hfi2_fake_get(HFI2_INT_FORCE(0)), 0x1234);
 	hfi2_restart_work(&fake.func->restart);
 	KUNIT_EXPECT_FALSE(test, fake.registered);
 

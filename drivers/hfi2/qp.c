@@ -179,12 +179,16 @@ static void forget(struct rvt_qp *qp)
 static void *alloc_own(struct rvt_dev_info *rdi, struct rvt_qp *qp)
 {
 	struct hfi2_qp *own = kzalloc_node(sizeof(*own), GFP_KERNEL, rdi->dparms.node);
+	struct hfi2_dev *dev = hfi2_dev_of(&rdi->ibdev);
 
-	if (!own)
+	/* rdmavt checks the limit later, and past it frees a process's receive ring twice. */
+	if (!own || !atomic_add_unless(&dev->verbs.qps, 1, rdi->dparms.props.max_qp)) {
+		kfree(own);
 		return ERR_PTR(-ENOMEM);
+	}
 
 	own->qp = qp;
-	own->dev = hfi2_dev_of(&rdi->ibdev);
+	own->dev = dev;
 	own->status = IB_WC_WR_FLUSH_ERR;
 	INIT_WORK(&own->work, qp_work);
 	INIT_LIST_HEAD(&own->waiter.link);
@@ -193,6 +197,7 @@ static void *alloc_own(struct rvt_dev_info *rdi, struct rvt_qp *qp)
 
 static void free_own(struct rvt_dev_info *rdi, struct rvt_qp *qp)
 {
+	atomic_dec(&hfi2_dev_of(&rdi->ibdev)->verbs.qps);
 	kfree(qp->priv);
 }
 

@@ -62,6 +62,7 @@ struct hfi2_verbs {
 	struct workqueue_struct *wq;
 	struct hfi2_loop __percpu *loop;
 	bool registered;
+	atomic_t qps;
 	atomic_t epoch;			/* counts the changes of any port's addresses */
 };
 

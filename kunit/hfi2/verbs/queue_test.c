@@ -32,6 +32,21 @@ static void sdma_does_not_pass_pio(struct kunit *test)
 	post_both_sizes(test);
 }
 
+static void the_limit_on_qps_is_met_before_rdmavt_looks(struct kunit *test)
+{
+	struct rvt_dev_info *rdi = &fabric.dev->rdi;
+	struct rvt_qp *qp = kunit_kzalloc(test, sizeof(*qp), GFP_KERNEL);
+
+	fabric_connect(IB_QPT_RC);
+	rdi->dparms.props.max_qp = 3;
+	for (int round = 0; round < 2; round++) {
+		qp->priv = rdi->driver_f.qp_priv_alloc(rdi, qp);
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, qp->priv);
+		KUNIT_EXPECT_EQ(test, PTR_ERR(rdi->driver_f.qp_priv_alloc(rdi, qp)), -ENOMEM);
+		rdi->driver_f.qp_priv_free(rdi, qp);
+	}
+}
+
 static void a_message_goes_through_a_queue_of_one(struct kunit *test)
 {
 	fabric_connect(IB_QPT_RC);
@@ -186,6 +201,7 @@ static void connections_follow_the_ports_tables(struct kunit *test)
 static struct kunit_case queue_cases[] = {
 	KUNIT_CASE(pio_does_not_pass_sdma),
 	KUNIT_CASE(sdma_does_not_pass_pio),
+	KUNIT_CASE(the_limit_on_qps_is_met_before_rdmavt_looks),
 	KUNIT_CASE(a_message_goes_through_a_queue_of_one),
 	KUNIT_CASE(a_completion_waits_for_sdma),
 	KUNIT_CASE(a_flush_waits_for_sdma),

@@ -136,7 +136,7 @@ static void trace_request(const char *name, u64 pbc, const struct packet *packet
 
 	trace_field(record, "vl", packet->vl);
 	trace_field(record, "control", field_get(GENMASK_ULL(31, 16), pbc));
-	trace_field(record, "paced", packet->paced);
+	trace_field(record, "paced", !!packet->delay);
 	trace_end(record);
 }
 

@@ -9,7 +9,7 @@ from . import apt, builds, paths, store
 from .errors import LabError
 
 # Installing them would bring in Perl and a service. The libraries that they need are in the root.
-_PACKAGES = ("opa-fm", "opa-basic-tools")
+_PACKAGES = ("opa-fm", "opa-basic-tools", "driverctl")
 
 # Where a guest's manager writes. guest/setup knows it too.
 LOG = "/var/log/opa-fm.log"
@@ -41,7 +41,8 @@ def _fetch(folder: Path) -> None:
 
 def tools() -> Path:
     """The files of the packages."""
-    return store.entry(paths.STATE / "omni-path", "the Omni-Path tools", _fetch)
+    return store.entry(paths.STATE / f"omni-path-{store.digest(*_PACKAGES)}",
+                       "the Omni-Path tools", _fetch)
 
 
 @functools.cache

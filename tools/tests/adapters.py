@@ -147,7 +147,8 @@ _IRDMA_VIOLATIONS = {
 _HFI2_FEATURES = _set("omni-path ipv6 cm user-rc kernel-rc user-ud kernel-ud ud-immediate atomics "
                       "counters solicited global-rkey query-qp reset own-function registers "
                       f"{_LIKE_INFINIBAND}")
-_HFI2_SETTINGS = {"hold-credits": "off", "mark-fecn": "off", "trace-data-path": "off"}
+_HFI2_SETTINGS = {"hold-credits": "off", "mark-fecn": "off", "trace-data-path": "off",
+                  "cable": "fixed", "pcie": "8gt"}
 _HFI2_COUNTERS = ("packets", "received", "RcResend")
 
 

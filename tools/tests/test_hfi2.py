@@ -239,6 +239,21 @@ def test_wfr_is_taken_only_when_asked(rig):
     assert host.run(f"readlink {slot}/driver").stdout.endswith("/hfi2\n")
 
 
+@pytest.mark.wrecks
+@hfi2(peer="ours", only="own-link", long=True)
+def test_driverctl_hands_a_wfr_over_and_back(rig):
+    host = rig.host
+    slot = host.run("realpath /sys/class/infiniband/$HCA_DEV/device").stdout.strip()
+    address = slot.rpartition("/")[2]
+    host.run("modprobe hfi1")
+    steps = {"hfi1": f"unset-override {address}", "hfi2": f"set-override {address} hfi2"}
+    for driver, step in steps.items():
+        host.run(f"driverctl --nosave {step}")
+        assert host.run(f"readlink {slot}/driver").stdout.endswith(f"/{driver}\n")
+        host.wait_for_port()
+        exchange(*pair(rig))
+
+
 @hfi2(only="own-link")
 def test_damaged_firmware_is_refused(rig):
     host, file = rig.host, "/lib/firmware/hfi1_dc8051.fw"

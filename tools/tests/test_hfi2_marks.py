@@ -16,7 +16,8 @@ pytestmark = pytest.mark.long
 
 CONFIGURATION = "/etc/opa-fm/opafm.xml"
 # One BECN takes an SL to the table's end, and it needs two seconds to come back.
-INCREASE, PERIOD, LIMIT = 255, 65535, 31
+# opa-fm takes the largest value of a field for none.
+INCREASE, PERIOD, LIMIT = 254, 65534, 31
 # This one stays as Debian has it.
 THRESHOLD = 8
 SL_RULE = struct.Struct("<BxHBB")

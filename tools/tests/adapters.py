@@ -67,8 +67,6 @@ class Adapter:
     deaf_to_link: tuple[str, ...] = ()
     # Whether a short run leaves out the tests that would need other machines than the usual pair
     one_boot: bool = False
-    # Whether it leaves out those with the in-tree driver on the first host too
-    long_reference: bool = False
     # The most requests that a test may ask a queue to hold
     deepest_queue: int = 4096
     # By release of rdma-core, the inline size for a perftest that does not know the device
@@ -193,8 +191,7 @@ ADAPTERS = {adapter.name: adapter for adapter in (
     _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}", perftest_inline={"44": 101}),
     _irdma_iwarp("x722", "i40e", deepest_queue=512, perftest_inline=dict.fromkeys(RDMA_CORES, 48)),
     Adapter("wfr", _HFI2_FEATURES | _set("own-link"), in_tree_lacks=dict.fromkeys(ROTATION, _set()),
-            one_boot=True, long_reference=True, settings=_HFI2_SETTINGS,
-            packet_counters=_HFI2_COUNTERS),
+            one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
     Adapter("jkr", _HFI2_FEATURES | _set("cport"), in_tree_lacks={}, partner="wfr",
             one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
 )}

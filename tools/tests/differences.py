@@ -125,6 +125,26 @@ CONFORMANCE: dict[str, tuple[Difference, ...]] = {
         Difference(r"command (CREATE|DESTROY)_CQ .* slots=(258|516|1284|2050)\b.*",
                    "A kernel CQ has the spare slots that 7.3 gives it.", series=_BEFORE_7),
     ),
+    "hfi2": (
+        Difference(r"register-read DCC_ERR",
+                   "It looks each second, where hfi1 reads it only after an interrupt."),
+        Difference(f"register-write EPROM_COMMAND value={0xab << 24}",
+                   "hfi1 extends the sign of this 32-bit command."),
+        Difference(f"register-write (RC_CTRL value=({0x52d}|{0x56c})|RC_HEADER_COUNT value=32"
+                   f"|RC_EAGER value=({2 << 32}|{8 << 32}))",
+                   "There are more and smaller eager buffers, and fewer headers for management."),
+        Difference(f"register-write RECV_CTRL value=({0x56}|{0x57})",
+                   "Without accelerated IPoIB, no RSM rule is needed."),
+        Difference(f"register-write (SC_CTRL value=({512 << 48}|{512 << 48 | 1})"
+                   "|SC_CREDIT_CTRL value=256)",
+                   "A send context has 512 blocks, and returns them by halves."),
+        Difference(f"register-write SDMA_RING value=({0x400}|{0x40400})",
+                   "An engine has 1024 descriptors."),
+        Difference(r"request DESCRIPTOR first=0 header_mode=0 interrupt=1 last=1 write_head=1",
+                   "A burst's end interrupts, as hfi1 has it for urgent packets."),
+        Difference(r"request PIO control=2048 paced=1 vl=0",
+                   "IPoIB's broadcasts keep to their group's rate, as hfi1's verbs do."),
+    ),
 }
 
 # Fields that follow from where the kernel has put a process's pages, or from which end of an

@@ -69,8 +69,7 @@ class Plan:
     def is_long(self) -> bool:
         wish = self.wish
         own_boot = wish.host or wish.kernel or wish.peer_device or wish.peer in ("software", "none")
-        return (wish.long or (self.adapter.one_boot and bool(own_boot))
-                or (self.adapter.long_reference and wish.driver == "in-tree"))
+        return wish.long or (self.adapter.one_boot and bool(own_boot))
 
     @property
     def is_tallied(self) -> bool:

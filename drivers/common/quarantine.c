@@ -6,6 +6,7 @@
 
 #include <linux/device.h>
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -58,6 +59,46 @@ void hca_quarantine(struct device *dev, struct ib_umem *umem, const struct hca_r
 }
 EXPORT_SYMBOL_NS_GPL(hca_quarantine, "HCA_COMMON");
 
+static void hca_quarantine_reset(struct device *dev, void *resource)
+{
+	struct pci_dev *pdev = to_pci_dev(dev);
+
+	if (pci_device_is_present(pdev) && pci_reset_function_locked(pdev))
+		dev_warn(dev, "the function could not be reset, and still has its RDMA objects\n");
+	module_put(THIS_MODULE);
+}
+
+static void hca_quarantine_forget_reset(struct device *dev)
+{
+	while (!devres_destroy(dev, hca_quarantine_reset, NULL, NULL))
+		module_put(THIS_MODULE);
+}
+
+/**
+ * hca_quarantine_seal() - have the function reset if it is unbound with memory still kept
+ * @dev: the PCI function, after the last hca_quarantine() of an RDMA device
+ *
+ * This is for a parent that leaves without a reset. The function's next driver would
+ * turn DMA on again before it resets it.
+ */
+void hca_quarantine_seal(struct device *dev)
+{
+	void *seal;
+
+	if (!devres_find(dev, hca_quarantine_end, NULL, NULL))
+		return;
+
+	seal = devres_alloc(hca_quarantine_reset, 0, GFP_KERNEL | __GFP_NOFAIL);
+	if (!seal)
+		return;
+
+	/* Resources are released from the newest on. */
+	hca_quarantine_forget_reset(dev);
+	__module_get(THIS_MODULE);
+	devres_add(dev, seal);
+}
+EXPORT_SYMBOL_NS_GPL(hca_quarantine_seal, "HCA_COMMON");
+
 /**
  * hca_quarantine_lift() - free all that was kept for a device
  * @dev: the PCI function, which has been reset since
@@ -68,6 +109,7 @@ unsigned int hca_quarantine_lift(struct device *dev)
 {
 	unsigned int count = 0;
 
+	hca_quarantine_forget_reset(dev);
 	while (!devres_release(dev, hca_quarantine_end, NULL, NULL))
 		count++;
 	return count;

@@ -8,6 +8,7 @@ struct hca_ring;
 struct ib_umem;
 
 void hca_quarantine(struct device *dev, struct ib_umem *umem, const struct hca_ring *ring);
+void hca_quarantine_seal(struct device *dev);
 unsigned int hca_quarantine_lift(struct device *dev);
 
 #endif

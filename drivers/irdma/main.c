@@ -7,6 +7,7 @@
 
 #include <linux/dma-mapping.h>
 
+#include "common/quarantine.h"
 #include "control.h"
 
 /* How often the watchdog looks, in service and during a slow unregistration. */
@@ -189,6 +190,15 @@ static void irdma_free(struct irdma_binding *binding, struct irdma_dev *dev)
 	if (irdma_has_failed(dev))
 		binding->memo->failed = true;
 	cancel_work_sync(&dev->failure);
+
+	switch (dev->gen) {
+	case IRDMA_GEN1:
+		/* Unlike ice, i40e does not reset the function as it leaves. */
+		hca_quarantine_seal(irdma_device(dev));
+		break;
+	case IRDMA_GEN2:
+		break;
+	}
 	ib_dealloc_device(&dev->ibdev);
 }
 

@@ -143,7 +143,7 @@ static void ring(struct hfi2_sdma *sdma)
 		return;
 
 	sdma->memory->descs[(sdma->filled - 1) % HFI2_SDMA_DESCS].qw[1] |=
-		cpu_to_le64(HFI2_DESC_INTERRUPT | HFI2_DESC_WRITE_HEAD);
+		cpu_to_le64(HFI2_DESC_INTERRUPT);
 	WRITE_ONCE(sdma->rung, sdma->filled);
 	writeq(sdma->filled % HFI2_SDMA_DESCS, sdma->tail_reg);
 }

@@ -116,8 +116,7 @@ PROFILES = {
         cached=("arps", "nodes", "qsets", "segments")),
     "hfi2": Profile(
         kept_if_refused={},
-        entry_readers={"rhf": "traffic", "credit": "traffic", "sdma-head": "traffic",
-                       "message": ""},
+        entry_readers={"rhf": "traffic", "credit": "traffic", "sdma-head": "", "message": ""},
         gives_up="giving the device up",
         # rdmavt ignores the first, and does not check the second.
         unlimited=("inline-bytes", "mr-iova-wraps")),

@@ -148,6 +148,10 @@ _HFI2_FEATURES = _set("omni-path ipv6 cm user-rc kernel-rc user-ud kernel-ud ud-
 _HFI2_SETTINGS = {"hold-credits": "off", "mark-fecn": "off", "trace-data-path": "off",
                   "cable": "fixed", "pcie": "8gt"}
 _HFI2_COUNTERS = ("packets", "received", "RcResend")
+_HFI1_VIOLATIONS = {
+    r"register-unknown: write at 0x4001[c-f][08]":
+        "On a second try to retrain PCIe, it writes its list of orders behind the first one.",
+}
 
 
 def _irdma(name: str, features: str, software_peer: str, **more: Any) -> Adapter:
@@ -191,7 +195,8 @@ ADAPTERS = {adapter.name: adapter for adapter in (
     _irdma_iwarp("e810-iwarp", f"write-immediate {_E810_FEATURES}", perftest_inline={"44": 101}),
     _irdma_iwarp("x722", "i40e", deepest_queue=512, perftest_inline=dict.fromkeys(RDMA_CORES, 48)),
     Adapter("wfr", _HFI2_FEATURES | _set("own-link"), in_tree_lacks=dict.fromkeys(ROTATION, _set()),
-            one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
+            one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS,
+            in_tree_violations=_HFI1_VIOLATIONS),
     Adapter("jkr", _HFI2_FEATURES | _set("cport"), in_tree_lacks={}, partner="wfr",
             one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
 )}

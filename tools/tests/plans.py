@@ -122,6 +122,8 @@ class Plan:
         needs = frozenset(self.wish.needs.split())
         if self._soft and not self.adapter.software_peer:
             return f"{self.adapter.name} has no standard wire"
+        if self.kernel == "debug" and "second" in self.wish.host:
+            return "the debug kernel has no routing rules, which two adapters need"
         if lacking := sorted(needs & self.adapter.provider_lacks.get(self.rdma_core, frozenset())):
             return (f"the provider of rdma-core {self.rdma_core} for {self.adapter.name} "
                     f"has no {FEATURES[lacking[0]]}")

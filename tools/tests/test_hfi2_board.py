@@ -84,7 +84,8 @@ def test_cables_are_swapped(rig):
     rig.use_driver(host.driver, cable="optical")
     pull_cable(host)
     rig.set(cable="optical-class-7")
-    event_is_logged(host, "module-in", "power restrictions|needs power class 7")
+    # hfi1 reads the module once more before it is done, and must not find another meanwhile.
+    event_is_logged(host, "module-in", "power restrictions(?s:.*)not ready|needs power class 7")
     assert "DOWN" in port_state(host)
 
     for cable in "copper", "optical-class-2":

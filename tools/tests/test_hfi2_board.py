@@ -49,7 +49,10 @@ def link_returns(rig, tunings):
     """The model counts a tuning once it has checked the module's and the 8051's settings."""
     eventually(lambda: counter(rig.host, "cable", "tuned") > tunings, what="a tuning")
     rig.host.wait_for_port()
-    exchange(*pair(rig))
+    ends = pair(rig)
+    exchange(*ends)
+    for end in ends:
+        end.puppet.exit()
 
 
 @HFI1

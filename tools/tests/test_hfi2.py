@@ -49,6 +49,14 @@ def packets(host, name):
     return host.model.command("counters")["counters"].get("packets", {}).get(name, 0)
 
 
+def exchange_and_leave(rig):
+    """An open device can be neither unbound nor unloaded."""
+    ends = pair(rig)
+    exchange(*ends)
+    for end in ends:
+        end.puppet.exit()
+
+
 def check_opainfo(host):
     """It asks the port's subnet and performance agents."""
     text = host.run("opainfo -p 1").stdout
@@ -251,7 +259,7 @@ def test_driverctl_hands_a_wfr_over_and_back(rig):
         host.run(f"driverctl --nosave {step}")
         assert host.run(f"readlink {slot}/driver").stdout.endswith(f"/{driver}\n")
         host.wait_for_port()
-        exchange(*pair(rig))
+        exchange_and_leave(rig)
 
 
 @hfi2(only="own-link")

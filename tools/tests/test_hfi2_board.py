@@ -5,6 +5,7 @@ import re
 
 import pytest
 from puppet import exchange, pair
+from test_hfi2 import exchange_and_leave
 from watching import eventually
 
 
@@ -49,10 +50,7 @@ def link_returns(rig, tunings):
     """The model counts a tuning once it has checked the module's and the 8051's settings."""
     eventually(lambda: counter(rig.host, "cable", "tuned") > tunings, what="a tuning")
     rig.host.wait_for_port()
-    ends = pair(rig)
-    exchange(*ends)
-    for end in ends:
-        end.puppet.exit()
+    exchange_and_leave(rig)
 
 
 @HFI1

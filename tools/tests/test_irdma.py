@@ -10,7 +10,7 @@ import pytest
 import stock
 from puppet import (FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, State, connect_to,
                     exchange, pair)
-from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects
+from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects, rdma
 
 from bench import memory
 
@@ -84,9 +84,14 @@ def quarantined(host):
 @contextlib.contextmanager
 def one_reset(host):
     """The block causes exactly one, after which the port is active again."""
-    before = resets(host)
+    def devices():
+        return {device["ifindex"] for device in rdma(host, "dev show")}
+
+    before, old = resets(host), devices()
     yield
     becomes(lambda: resets(host), before + 1)
+    # i40e takes the old device away only some time after a reset by the PCI core.
+    eventually(lambda: devices() - old, what="no new device")
     host.wait_for_port()
     # devlink comes last.
     eventually(lambda: host.run(f"devlink dev show {HANDLE}", check=False).status == 0, seconds=60)

@@ -9,7 +9,7 @@ BOUNCING = dict(kernel="latest", peer="none",
 
 
 @pytest.mark.long
-@on_debug(needs="cm")
+@on_debug(needs="cm queues")
 def test_scattered_pages_behind_an_iommu(rig):
     with Victim(rig) as victim:
         victim.do("scatter", rig.host.addr)

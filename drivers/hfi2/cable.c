@@ -291,6 +291,10 @@ static void report_alarms(struct hfi2_link *link)
 		{ "bias current", QSFP_FLAGS_TX_BIAS, 2, 0xff },
 		{ "transmitted power", QSFP_FLAGS_TX_POWER, 2, 0xff },
 	};
+	static const struct {
+		const char *name;
+		u8 flags;
+	} limits[] = { { "low", QSFP_FLAGS_LOW }, { "high", QSFP_FLAGS_HIGH } };
 	/* Without a link, only the temperature means anything. */
 	size_t count = link->port->phys_state == HFI2_PHYS_LINK_UP ? ARRAY_SIZE(sensors) : 1;
 	struct hfi2_module *module = &link->cage->module;
@@ -304,13 +308,15 @@ static void report_alarms(struct hfi2_link *link)
 		const u8 *at = flags + sensors[i].address;
 		u8 raised = (at[0] | at[sensors[i].bytes - 1]) & sensors[i].mask;
 
-		for (int high = 0; high < 2; high++) {
-			if (!(raised & (high ? QSFP_FLAGS_HIGH : QSFP_FLAGS_LOW)))
+		for (size_t j = 0; j < ARRAY_SIZE(limits); j++) {
+			u16 alarm = BIT(ARRAY_SIZE(limits) * i + j);
+
+			if (!(raised & limits[j].flags))
 				continue;
-			alarms |= BIT(2 * i + high);
-			if (!(module->alarms & BIT(2 * i + high)))
+			alarms |= alarm;
+			if (!(module->alarms & alarm))
 				dev_warn(hfi2_device(link->dev), "the cable's %s is too %s\n",
-					 sensors[i].name, high ? "high" : "low");
+					 sensors[i].name, limits[j].name);
 		}
 	}
 	module->alarms = alarms;

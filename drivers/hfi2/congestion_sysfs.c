@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A port's folder CCMgtA, with hfi1's files and formats. */
+#include <linux/string_helpers.h>
 #include <rdma/ib_sysfs.h>
 
 #include "congestion.h"
@@ -47,7 +48,7 @@ static HCA_BIN_ATTRIBUTE cc_table_bin = __BIN_ATTR_RO(cc_table_bin, PAGE_SIZE);
 static ssize_t cc_prescan_show(struct ib_device *ibdev, u32 num, struct ib_port_attribute *attr,
 			       char *buf)
 {
-	return sysfs_emit(buf, "%s\n", READ_ONCE(hfi2_port_at(ibdev, num)->prescan) ? "on" : "off");
+	return sysfs_emit(buf, "%s\n", str_on_off(READ_ONCE(hfi2_port_at(ibdev, num)->prescan)));
 }
 
 static ssize_t cc_prescan_store(struct ib_device *ibdev, u32 num, struct ib_port_attribute *attr,

@@ -268,14 +268,17 @@ irqreturn_t hfi2_rcv_interrupt(int irq, void *data)
 static int poll_ring(struct irq_poll *poll, int weight)
 {
 	struct hfi2_rcv *rcv = container_of(poll, struct hfi2_rcv, poll);
+	unsigned long flags;
+	bool more;
 
-	guard(spinlock_irqsave)(&rcv->lock);
-	if (rcv->running && serve_batch(rcv))
-		return weight;
-
-	irq_poll_complete(poll);
-	rcv->polling = false;
-	return 0;
+	spin_lock_irqsave(&rcv->lock, flags);
+	more = rcv->running && serve_batch(rcv);
+	if (!more) {
+		irq_poll_complete(poll);
+		rcv->polling = false;
+	}
+	spin_unlock_irqrestore(&rcv->lock, flags);
+	return more ? weight : 0;
 }
 
 /* Once a second. After a lost interrupt the source stays set, and would never send another. */

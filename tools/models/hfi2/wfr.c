@@ -431,7 +431,8 @@ static void tally(enum tally what, const struct packet *packet)
 }
 
 enum {
-	RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT, MODULE_OUT, MODULE_IN, MODULE_ALARM
+	RAISE_ERROR, ADD_COUNT, FREEZE, LCB_RESET, LOST_HEARTBEAT,
+	MODULE_OUT, MODULE_IN, MODULE_ALARM
 };
 
 static const char *const events[] = {

@@ -281,8 +281,9 @@ def test_every_kind_is_provoked_and_documented():
     models = Path(__file__).parents[1]
     source = "".join(file.read_text() for file in models.glob("*/*.c"))
     kinds = set(re.findall(r'\b(?:violation|refuse)\("([a-z-]+)"', source))
-    # That one has a file of its own.
-    assert kinds == ({case.values[1] for case in MISTAKES} | {"iwarp-handshake"}
+    # test_handshake.py and test_hfi2_board.py provoke these.
+    elsewhere = {"iwarp-handshake", "cable-setting", "cable-tuning", "pcie-retraining"}
+    assert kinds == ({case.values[1] for case in MISTAKES} | elsewhere
                      | {case[0] for case in irdma.EARLY + irdma.LATER} | test_iwarp.KINDS
                      | test_hfi2_wfr.KINDS)
     manual = "".join((models / "../../Documentation" / page).read_text()

@@ -3,7 +3,6 @@
 
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -43,7 +42,8 @@ def pytest(*arguments: str, log: IO[str] | None = None) -> Tally:
 
 def pytest_after(process: "subprocess.Popen[bytes]", *arguments: str) -> Callable[[], Tally]:
     """Run tests beside the other stages once `process` has ended. Return the stage that reports."""
-    log = tempfile.TemporaryFile("w+", errors="replace")
+    # Two threads must not both be the first to ask for scratch space, so this one does.
+    log = (builds.scratch() / "log").open("w+", errors="replace")
     tallies: list[Tally] = []
 
     def work() -> None:
@@ -70,9 +70,15 @@ def _fuzzers() -> Tally:
     return _models("fuzz") + tap(["make", "-s", "-C", paths.SOURCE / "kunit/fuzz"])
 
 
-def _devices(brief: bool) -> list[str]:
-    return [f"--device={name}" for name, device in DEVICES.items()
-            if device.model and device.beside_nic != brief]
+def _devices_by_stage() -> dict[str, list[str]]:
+    """pytest's options for each stage of a short run that boots devices."""
+    stages: dict[str, list[str]] = {}
+    for name, device in DEVICES.items():
+        if device.model:
+            stage = ("Guests" if device.beside_nic
+                     else "Omni-Path" if device.managed else "Other guests")
+            stages.setdefault(stage, []).append(f"--device={name}")
+    return stages
 
 
 def run_stages(stages: Mapping[str, Callable[[], Tally]]) -> int:
@@ -106,11 +112,14 @@ def main(everything: bool, device: str | None) -> int:
     selection = [*extent, *(["--device", device] if device else [])]
     beside = {}
     if not selection:
-        selection = _devices(brief=False)
+        brief = _devices_by_stage()
+        selection = brief.pop("Guests")
         files = [str(file) for pattern in _BRIEF
                  for file in sorted((paths.SOURCE / "tools/tests").glob(pattern))]
-        # These get the CPU that the debug kernel's build has left.
-        beside["Other guests"] = pytest_after(building, *files, *_devices(brief=True))
+        # These get the CPU that the debug kernel's build has left. As one run, they would
+        # outlast all other stages, and leave a core idle.
+        beside = {stage: pytest_after(building, *files, *devices)
+                  for stage, devices in brief.items()}
     return run_stages({
         "Static checks": lambda: tap([paths.SOURCE / "scripts/check"]),
         "Models": lambda: _models("check"),

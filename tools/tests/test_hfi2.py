@@ -184,6 +184,7 @@ def test_renamed_device(rig):
     rename(*names)
 
 
+@pytest.mark.long
 @rigs(OURS, CHECKED)
 def test_unbind_under_traffic_and_counter_reads(rig):
     """hfi1's refresh of its counters ran after the device had been freed."""

@@ -43,15 +43,23 @@ static struct hfi2_port *port_of(struct hfi2_cport *cport, const struct hfi2_mes
 	return port->vls ? port : NULL;
 }
 
+/* Until it has this, the firmware sends none of those traps again. */
+static void repress(struct hfi2_cport *cport, u32 traps)
+{
+	struct cport_trap trap = { .traps = cpu_to_le32(traps) };
+
+	notify(cport, CPORT_TRAP_REPRESS, &trap, sizeof(trap));
+}
+
 static enum cport_status on_trap(struct hfi2_cport *cport, struct hfi2_message *request)
 {
-	struct cport_trap *trap = (void *)request->payload;
+	const struct cport_trap *trap = (void *)request->payload;
 	u32 traps = le32_to_cpu(trap->traps);
 
 	if (request->length < sizeof(*trap))
 		return CPORT_BAD_STATE;
-	trap->reserved = 0;
-	notify(cport, CPORT_TRAP_REPRESS, trap, sizeof(*trap));
+	repress(cport, traps);
+	atomic_or(traps, &cport->repressed);
 	if (traps & CPORT_TRAP_TOO_HOT)
 		hfi2_fail_for_good(cport->dev, "the chip is too hot");
 	if (traps & CPORT_TRAP_PORT_STATE)
@@ -143,12 +151,18 @@ static void refresh(struct work_struct *work)
 			WRITE_ONCE(cport->stale, true);
 }
 
-/* Makes up for a lost interrupt, and for a refresh that has failed. */
+/*
+ * Makes up for a lost interrupt, and for a refresh that has failed. A repress has no reply
+ * to say whether it has, so each is sent twice.
+ */
 static void watch(struct work_struct *work)
 {
 	struct hfi2_cport *cport = container_of(to_delayed_work(work), struct hfi2_cport, watch);
+	u32 traps = atomic_xchg(&cport->repressed, 0);
 
 	hfi2_mailbox_poll(cport);
+	if (traps)
+		repress(cport, traps);
 	if (READ_ONCE(cport->stale))
 		queue_work(cport->wq, &cport->refresh);
 	queue_delayed_work(cport->wq, &cport->watch, WATCH_PERIOD);
@@ -267,7 +281,10 @@ void hfi2_cport_unload(struct hfi2_cport *cport)
 	/* A probe that fails has not stopped us. No MAD may follow the end of the session. */
 	hfi2_cport_stop(cport);
 	flush_work(&cport->refresh);
-	end_session(cport);
+
+	/* A session that stays keeps the links up, with nobody to take their packets. */
+	if (end_session(cport))
+		end_session(cport);
 	hfi2_mailbox_close(cport);
 }
 

@@ -48,6 +48,7 @@ struct hfi2_cport {
 	struct work_struct refresh;
 	bool in_session;		/* until then, requests are dropped */
 	bool stale;			/* a refresh has failed */
+	atomic_t repressed;		/* the traps since @watch last ran */
 	struct hfi2_port_copy {		/* each under its port's lock */
 		bool stopped;
 		unsigned int changes;

@@ -35,6 +35,8 @@ def test_each_kind_of_command_of_a_new_link_is_refused(rig):
             bounce_link(victim)
             assert victim.struck(), name
             victim.recover()
+            # The manager's requests would hide that the driver no longer hears of the link.
+            bounce_link(victim)
             stock.rping(rig.host, rig.peer)
 
 

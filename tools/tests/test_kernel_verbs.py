@@ -52,10 +52,16 @@ def test_datagrams(rig):
 
 @pytest.mark.rig(needs=RC)
 @pytest.mark.parametrize("case", ["bad_requests", "recv_full", "send_full", "send_full_mixed",
-                                  "send_depth",
-                                  pytest.param("stale_completions", marks=pytest.mark.long)])
+                                  "send_depth"])
 def test_limits(rig, case):
     assert verdict(rig, case) == "ok"
+
+
+@pytest.mark.long
+@pytest.mark.rig(needs=f"{RC} queues")
+def test_a_reused_qp_number_gets_no_stale_completion(rig):
+    """Under hfi2, both the numbers and the CQs are rdmavt's."""
+    assert verdict(rig, "stale_completions") == "ok"
 
 
 @pytest.mark.rig(needs=f"{RC} own-verbs")

@@ -16,12 +16,13 @@ from . import indirect, memory, table
 from .client import CASES, TRANSFERS, Client
 from .table import Figures, Row
 
-# The meter follows one CPU.
-_MODELLED = [name for name, device in DEVICES.items() if device.model and device.min_cpus == 1]
+_MODELLED = [name for name, device in DEVICES.items() if device.model]
 # The devices whose in-tree driver has no RC for kernel clients
 _ON_DATAGRAMS = ("mana",)
 # The drivers that set memory aside for all the objects that they offer
 _SIZED_AT_PROBE = ("irdma",)
+# Enough for the 1,000 connections of `connect_growth`, each with both its ends on one device
+_QPS = 2048
 _REPORT = paths.SOURCE / "build/bench.json"
 
 
@@ -40,6 +41,8 @@ def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
                         "idle_memory": memory.idle_bytes(host)}
     if host.spec.hardware.module in _SIZED_AT_PROBE:
         figures |= memory.capacity(host)
+        if figures["max_qp"] < _QPS:
+            memory.raise_capacity(host, _QPS)
     datagrams = host.spec.device in _ON_DATAGRAMS
     with Client(host, datagrams) as client:
         for case in cases:
@@ -83,6 +86,9 @@ def _compare(device: str, cases: list[str]) -> list[Row]:
     if managed:
         return _compare_transfers(device, cases)
     with logs_kept_on_failure() as logs, Lab(_spec(device), logs=logs) as lab:
+        # The meter follows one CPU. i40e needs a second only while it shares out its vectors.
+        for cpu in range(1, DEVICES[device].min_cpus):
+            lab.hosts[0].run(f"echo 0 >/sys/devices/system/cpu/cpu{cpu}/online")
         ours = _measure(lab.hosts[0], "ours", cases)
         if problems := lab.new_problems():
             raise LabError(problems[0])

@@ -51,7 +51,8 @@ static u32 data_signalled(const struct data_shape *shape)
 
 static void data_build_requests(const struct data_shape *shape)
 {
-	u32 sges = min_t(u32, shape->sges, bench_port.datagrams ? BENCH_DATAGRAM_SGES : DATA_SGES);
+	u32 sges = min_t(u32, shape->sges, bench_port.datagrams ? BENCH_DATAGRAM_SGES :
+			 bench_port.device->attrs.max_send_sge);
 	u32 lkey = bench_port.pd->local_dma_lkey, i;
 
 	data.message_size = sges * DATA_SGE_SIZE + bench_port.datagrams * sizeof(struct ib_grh);

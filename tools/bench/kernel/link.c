@@ -32,7 +32,7 @@ struct ib_qp_init_attr bench_qp_attr(enum bench_side side, u32 recv_depth)
 		.cap = {
 			.max_send_wr = BENCH_SEND_DEPTH,
 			.max_recv_wr = recv_depth,
-			.max_send_sge = 4,
+			.max_send_sge = min_t(u32, 4, bench_port.device->attrs.max_send_sge),
 			.max_recv_sge = 1,
 		},
 	};

@@ -134,7 +134,7 @@ int meter_init(void)
 {
 	int i;
 
-	if (num_possible_cpus() != 1)
+	if (num_online_cpus() != 1)
 		return -EOPNOTSUPP;
 
 	for (i = 0; i < ARRAY_SIZE(meter_probes); i++) {

@@ -268,7 +268,10 @@ def test_a_failure_in_use_resets_once(rig, alarm):
     own, _ = pair(rig)
     with one_reset(host):
         host.model.command("event", type=alarm)
-    assert own.puppet.next_async()[0] == Async.DEVICE_FATAL
+    # The parent takes the link down for its reset, which may come first.
+    if (event := own.puppet.next_async()[0]) == Async.PORT_ERR:
+        event = own.puppet.next_async()[0]
+    assert event == Async.DEVICE_FATAL
     assert log.text().count("RDMA is in service again") == 1
     assert pinned_pages(host) == pinned
     exchange(*pair(rig))

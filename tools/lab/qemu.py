@@ -2,6 +2,7 @@
 """The command lines of QEMU and virtiofsd."""
 
 import json
+import re
 from pathlib import Path
 
 from . import paths, sandbox
@@ -30,12 +31,23 @@ def virtiofsd(socket: Path, folder: Path, writable: bool) -> list[str]:
             *(["--cache=auto"] if writable else ["--cache=always", "--readonly"])]
 
 
+def clock_arguments(cpuinfo: str) -> list[str]:
+    """An emulated CPU reads the host's TSC. BogoMIPS are twice its rate, whatever the CPU's is.
+
+    Left to measure that on a busy host, a guest can end up with a clock many times too fast.
+    """
+    found = re.search(r"(?m)^bogomips\s*: (\d+\.\d+)$", cpuinfo)
+    return [f"tsc_early_khz={round(float(found[1]) * 500)}"] if found else []
+
+
 def _kernel_command_line(spec: HostSpec, layout: Layout) -> str:
     root = "root=virtiofs:root" if spec.initrd else "root=root rootfstype=virtiofs"
     words = [root, "ro", f"init={_INIT}", f"hca_lab.folder={layout.folder}", "console=ttyS0",
              "loglevel=5", "log_buf_len=4M", "printk.time=1", "printk.devkmsg=on", "panic=-1",
              "net.ifnames=0", "mitigations=off", "no_timer_check", "tsc=reliable",
              "cryptomgr.notests"]
+    if not spec.icount and not sandbox.kvm_works():
+        words += clock_arguments(Path("/proc/cpuinfo").read_text())
     if spec.strict_iommu:
         words += ["intel_iommu=on", "iommu.strict=1"]
     if spec.kernel == "debug":

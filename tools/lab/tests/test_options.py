@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lab import options
+from lab import options, qemu
 from lab.errors import LabError, UsageError
 from lab.spec import HostSpec
 
@@ -38,6 +38,12 @@ def test_a_peer_has_its_own_device_and_driver(peer, expected):
     (["--device=e810-iwarp", "--second=x722"], 2)])
 def test_i40e_gets_its_second_cpu(words, expected):
     assert [host.cpu_count for host in hosts(*words)] == [expected]
+
+
+@pytest.mark.parametrize("cpuinfo, expected", [
+    ("cpu MHz\t\t: 800.000\nbogomips\t: 5192.19\n", ["tsc_early_khz=2596095"]), ("", [])])
+def test_a_guest_is_told_the_rate_of_its_clock(cpuinfo, expected):
+    assert qemu.clock_arguments(cpuinfo) == expected
 
 
 def test_with_a_second_adapter_the_peers_command_boots_no_twin():

@@ -5,7 +5,7 @@ import argparse
 import dataclasses
 import json
 
-from lab import builds, entry, paths
+from lab import builds, devlink, entry, paths
 from lab.devices import DEVICES
 from lab.errors import LabError
 from lab.run import fail_on_problems, logs_kept_on_failure
@@ -42,7 +42,7 @@ def _measure(host: Host, driver: str, cases: list[str]) -> Figures:
     if host.spec.hardware.module in _SIZED_AT_PROBE:
         figures |= memory.capacity(host)
         if figures["max_qp"] < _QPS:
-            memory.raise_capacity(host, _QPS)
+            devlink.reload(host, max_qps=_QPS)
     datagrams = host.spec.device in _ON_DATAGRAMS
     with Client(host, datagrams) as client:
         for case in cases:

@@ -34,15 +34,6 @@ def capacity(host: "Host") -> dict[str, float]:
             for name, count in re.findall(r"\b(max_(?:qp|cq|mr)):\s+(\d+)", text)}
 
 
-def raise_capacity(host: "Host", qps: int) -> None:
-    """Only our irdma has this parameter."""
-    handle = host.run("devlink dev | grep -o '^auxiliary/[^:]*'").stdout.strip()
-    host.run(["devlink", "dev", "param", "set", handle, "name", "max_qps", "value", str(qps),
-              "cmode", "driverinit"])
-    host.run(["devlink", "dev", "reload", handle])
-    host.wait_for_port()
-
-
 def _slab_bytes() -> int:
     """Whole slabs would hide small objects, so this counts the objects."""
     rows = (line.split() for line in Path("/proc/slabinfo").read_text().splitlines()[2:])

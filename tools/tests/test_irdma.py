@@ -3,7 +3,6 @@
 
 import contextlib
 import errno
-import json
 import re
 
 import pytest
@@ -13,6 +12,7 @@ from puppet import (FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, St
 from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects, rdma
 
 from bench import memory
+from lab import devlink
 
 MIB = 1 << 20
 SEGMENT = 2 * MIB
@@ -103,16 +103,8 @@ def reset_function(host):
         host.run("echo 1 >/sys/class/net/$HCA_NETDEV/device/reset")
 
 
-def set_limit(host, qps):
-    host.run(f"devlink dev param set {HANDLE} name max_qps value {qps} cmode driverinit"
-             f" && devlink dev reload {HANDLE}")
-    host.wait_for_port()
-
-
 def shown_limit(host):
-    shown = json.loads(host.run(f"devlink -j dev param show {HANDLE} name max_qps").stdout)
-    (param,), = shown["param"].values()
-    return param["values"][0]["value"]
+    return devlink.parameter(host, "max_qps")
 
 
 @pytest.fixture
@@ -120,7 +112,7 @@ def limited(rig):
     """For a test that changes the limit."""
     yield rig.host
     if not rig.wrecked:
-        set_limit(rig.host, default_qps(rig.host))
+        devlink.reload(rig.host, max_qps=default_qps(rig.host))
 
 
 # Memory and the limit
@@ -153,7 +145,7 @@ def test_an_idle_port_holds_a_quarter_of_in_trees_memory(rig):
 @CONNECTED
 def test_the_log_says_how_to_raise_the_limit_and_a_reset_keeps_it(rig, limited):
     host = limited
-    set_limit(host, 128)
+    devlink.reload(host, max_qps=128)
     process, log = Puppet(host), Log(host)
     cq, _ = process.create_cq(16, 0)
     for _ in range(128 - RESERVED_QPS):
@@ -180,12 +172,11 @@ def test_the_limit_goes_as_high_as_in_trees_and_no_higher(rig, limited):
     rig.use_driver("ours")
     log = Log(host)
     for qps in 0, 64, 5000, 2 * most:
-        result = host.run(f"devlink dev param set {HANDLE} name max_qps value {qps}"
-                          " cmode driverinit", check=False)
+        result = devlink.set_parameter(host, "max_qps", qps, check=False)
         assert result.status and f"from 128 to {most}" in result.stderr + log.text()
     assert shown_limit(host) == default_qps(host)
 
-    set_limit(host, most)
+    devlink.reload(host, max_qps=most)
     assert devinfo(host, "max_qp") == most - RESERVED_QPS
     exchange(*pair(rig))
 

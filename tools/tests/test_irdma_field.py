@@ -9,8 +9,10 @@ import stock
 from kernel_client import verdict
 from puppet import FLUSHED, GLANCE_MS, PATIENCE_MS, Op, Puppet, State, connect, exchange, pair
 from rigs import program
-from test_irdma import default_qps, irdma, resets, roce, set_limit
+from test_irdma import default_qps, irdma, resets, roce
 from watching import adapter_binding, becomes, driver_objects, objects
+
+from lab import devlink
 
 MIB = 1 << 20
 # A quarter of the 210 MB that Intel publishes
@@ -126,7 +128,7 @@ def test_an_event_that_outlives_its_cq(rig):
         return {cq["id"] for cq in objects(host, "cqs")}
 
     # Numbers rotate, so with few of them the CQ's own soon comes back.
-    set_limit(host, 128)
+    devlink.reload(host, max_qps=128)
     process, other = Puppet(host), Puppet(host)
     survivor, its_peer = connect(process, other)
     before = numbers()
@@ -154,7 +156,7 @@ def test_an_event_that_outlives_its_cq(rig):
     process.arm(survivor.cq)
     exchange(survivor, its_peer)
     process.cq_event(survivor.cq, PATIENCE_MS)
-    set_limit(host, default_qps(host))
+    devlink.reload(host, max_qps=default_qps(host))
 
 
 @ours_and_reference

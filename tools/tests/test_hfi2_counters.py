@@ -3,7 +3,8 @@
 
 import pytest
 from puppet import Async, Puppet, exchange, pair
-from watching import becomes, eventually
+from test_hfi2 import new_device
+from watching import becomes
 
 DEVICE = "/sys/class/infiniband/$HCA_DEV"
 PORT = "ports/1/hw_counters"
@@ -122,14 +123,10 @@ def test_cpu_list_moves_the_engines_interrupt(rig):
 def test_chip_reset(rig):
     host = rig.host
     host.run(f"! echo now >{DEVICE}/chip_reset")
-    identity = f"stat -Lc %i {DEVICE}"
-    old = host.run(identity).stdout
     process = Puppet(host)
-    host.run(f"echo reset >{DEVICE}/chip_reset")
-    while process.next_async()[0] != Async.DEVICE_FATAL:
-        pass
-    process.exit()
-    eventually(lambda: host.run(identity, check=False).stdout, lambda new: new and new != old,
-               "a new device")
-    host.wait_for_port()
+    with new_device(host):
+        host.run(f"echo reset >{DEVICE}/chip_reset")
+        while process.next_async()[0] != Async.DEVICE_FATAL:
+            pass
+        process.exit()
     exchange(*pair(rig))

@@ -49,6 +49,8 @@ class Profile:
     parents_pool_step: int = 0
     # The commands after whose refusal the parent itself leaves an object in the device
     parent_leaks_after: tuple[str, ...] = ()
+    # By what the parent logs if its own allocation fails, the kind of object that it may then lose
+    parent_loses: Mapping[str, str] = field(default_factory=dict)
     # By command, the violations that the parent commits if it is refused
     parent_violates_after: Mapping[str, str] = field(default_factory=dict)
     # Whether a queue gets no further event after one that the driver has missed
@@ -109,6 +111,7 @@ PROFILES = {
         gives_up="RDMA is out of service", parent_has_reset="VSI rebuilt",
         asks_for_reset="irdma requests a reset",
         mpa_markers=True, mpa_redials=True, mpa_segment=900,
+        parent_loses={"Failed VSI RDMA Qset enable": "qsets"},
         awaits_acknowledgement=True, parents_pool_step=64,
         # max_qp_wr counts the largest requests, and more of the smaller ones fit the ring.
         unlimited=("send-requests",),

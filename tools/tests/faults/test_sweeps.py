@@ -5,6 +5,7 @@ import itertools
 
 import pytest
 from fault_victim import Victim, on_debug, on_each_kernel, sample
+from watching import driver_objects
 
 PART = 2
 # A status that tells our refusals from the model's own
@@ -110,8 +111,15 @@ class AllocationSweep(Sweep):
         self.finish()
 
     def strike(self, nth):
+        self._log_start = len(self.victim.log())
         outcome = self.victim.attempt(self.workload, nth=nth)
         return outcome, not outcome.left
+
+    def needs_the_parent(self):
+        victim = self.victim
+        lost = {kind: 1 for text, kind in victim.profile.parent_loses.items()
+                if text in victim.log()[self._log_start:]}
+        return super().needs_the_parent() or bool(lost) and driver_objects(victim.host) == lost
 
 
 @on_each_kernel(needs="cm kernel-rc")

@@ -63,7 +63,10 @@ def _machine(spec: HostSpec) -> list[str]:
     else:
         # Emulated vector instructions are slower than the plain code that they replace.
         # Without RDRAND, the boot spends seconds on gathering entropy.
-        options = ["-accel", "tcg", "-cpu", "Nehalem,+pdpe1gb,+rdrand"]
+        # With a thread for each CPU, one may still run code that another has patched, and
+        # the kernel then dies of a breakpoint that it has taken away.
+        options = ["-accel", "tcg,thread=single" if spec.cpu_count > 1 else "tcg",
+                   "-cpu", "Nehalem,+pdpe1gb,+rdrand"]
     if spec.icount:
         options += ["-icount", "shift=0"]
     # Models and virtiofsd map the guest's memory, so it must be shared.

@@ -9,7 +9,7 @@ import stock
 from puppet import Cm, Puppet, connect, connect_to, exchange, pair
 from rigs import HERE
 from test_irdma import resets
-from watching import becomes, census, eventually
+from watching import becomes, census, eventually, objects
 
 from lab.layout import in_guest
 
@@ -50,6 +50,33 @@ def test_a_connection_inside_a_vlan(rig):
         process.host.run("ip link delete tagged")
 
 
+@pytest.mark.wrecks
+@iwarp(peer="in-tree", long=True)
+def test_the_port_mapper_keeps_rdma_off_the_hosts_ports(rig):
+    """The host's TCP has the very port on which each listener is asked for."""
+    def ports(host):
+        return {port["id"] for port in objects(host, "ports")}
+
+    for host in rig.lab.hosts:
+        host.serve("exec iwpmd --systemd")
+        eventually(lambda: host.run("ss -Huln sport 3935").stdout, what="no port mapper")
+    for server, client in rig.lab.hosts, reversed(rig.lab.hosts):
+        listening, before = Puppet(server), ports(server)
+        port = listening.listener()
+        web = server.start(f"exec python3 -uS -m http.server -b $HCA_ADDR {port}")
+        web.wait_for_output("Serving HTTP")
+        mapped, = ports(server) - before
+        assert mapped != port
+
+        ends = connect_to(Puppet(client), listening, server.addr, port)
+        exchange(*ends)
+        exchange(*reversed(ends))
+        client.run(["bash", "-c", f"exec 3<>/dev/tcp/{server.addr}/{port}"])
+        for end in ends:
+            end.puppet.exit()
+        becomes(lambda: ports(server), before)
+
+
 @iwarp(peer="ours")
 def test_a_function_reset_ends_sessions_and_rdma_returns(rig):
     own, _ = pair(rig)
@@ -72,7 +99,7 @@ def test_a_listener_outlasts_a_flood(rig):
     idle = census(host)
     peer.run("ping -c 1 $HCA_PEER && ip rule add priority 5 ipproto tcp sport 1024-9999 blackhole")
     flood = peer.start(["python3", "-S", in_guest(HERE / "programs/tcp_abuse.py"), host.addr,
-                        str(port), str(2 * MOST_HALF_OPEN)])
+                        str(port), str(3 * MOST_HALF_OPEN)])
     most = Counter()
     while flood.status is None:
         most |= Counter(census(host)) - Counter(idle)

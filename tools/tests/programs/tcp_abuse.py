@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Sends a listener on the lab's wire what no TCP would: tcp_abuse.py ADDRESS PORT COUNT
 
-Each round has a SYN that is never followed up, the same again, a cut one, and seeded junk.
+COUNT SYNs are never followed up. Each of the later half comes twice, with a cut one and seeded
+junk. The first half go alone, so that they fill the listener's table before they time out.
 """
 
 import random
@@ -33,13 +34,17 @@ def main(address, port, count):
         total = checksum(pseudo + head + bytes(2) + tail)
         wire.send((head + struct.pack("!H", total) + tail)[:length])
 
-    for source in range(1024, 1024 + int(count)):
+    half = int(count) // 2
+    for source in range(1024, 1024 + half):
+        send(source, SYN)
+        # An emulated guest would drop most of a faster flood unseen.
+        time.sleep(0.003)
+    for source in range(1024 + half, 1024 + 2 * half):
         send(source, SYN)
         send(source, SYN)
         send(source + 20000, SYN, length=chance.randrange(1, 20))
         send(source + 30000, chance.randrange(256), chance.randrange(16),
              chance.randbytes(chance.randrange(100)))
-        # An emulated guest would drop most of a faster flood unseen.
         time.sleep(0.01)
 
 

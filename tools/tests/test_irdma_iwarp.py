@@ -57,18 +57,24 @@ def test_the_port_mapper_keeps_rdma_off_the_hosts_ports(rig):
     def ports(host):
         return {port["id"] for port in objects(host, "ports")}
 
+    def puppet(host):
+        process = Puppet(host)
+        host.run(f"taskset -p 1 {process.pid}")
+        return process
+
+    # The kernel's iw_cm crashes if the mapper answers before the asking task has gone to sleep.
     for host in rig.lab.hosts:
-        host.serve("exec iwpmd --systemd")
+        host.serve("exec taskset 1 chrt --idle 0 iwpmd --systemd")
         eventually(lambda: host.run("ss -Huln sport 3935").stdout, what="no port mapper")
     for server, client in rig.lab.hosts, reversed(rig.lab.hosts):
-        listening, before = Puppet(server), ports(server)
+        listening, before = puppet(server), ports(server)
         port = listening.listener()
         web = server.start(f"exec python3 -uS -m http.server -b $HCA_ADDR {port}")
         web.wait_for_output("Serving HTTP")
         mapped, = ports(server) - before
         assert mapped != port
 
-        ends = connect_to(Puppet(client), listening, server.addr, port)
+        ends = connect_to(puppet(client), listening, server.addr, port)
         exchange(*ends)
         exchange(*reversed(ends))
         client.run(["bash", "-c", f"exec 3<>/dev/tcp/{server.addr}/{port}"])

@@ -17,10 +17,13 @@ def rigs(*pairs, **wish):
     return decorate
 
 
-def need_two_channels(rig):
+def need_an_event_for_each_completion(rig):
     if rig.plan.rdma_core == "44":
         pytest.skip("Debian 12's ib_send_lat -e takes a receive's event for a send's, "
                     "with the in-tree driver too")
+    if "omni-path" in rig.adapter.features:
+        pytest.skip("rdmavt can give a completion two events, and ib_send_lat -e takes each for "
+                    "a completion, with hfi1 too")
 
 
 REFERENCE = ("in-tree", "in-tree")
@@ -67,7 +70,7 @@ def test_connecting_without_rdma_cm(rig, ipv6):
 def test_perftest(rig, tool):
     """Writes have no event-driven mode. On iWARP, "ib_send_bw -e" can sleep through a credit."""
     if tool == "ib_send_lat -e":
-        need_two_channels(rig)
+        need_an_event_for_each_completion(rig)
     stock.perftest(rig.host, rig.peer, tool)
 
 
@@ -83,7 +86,7 @@ def test_perftest_atomics(rig, options):
 @pytest.mark.parametrize("events", ["", "-e"], ids=["polled", "events"])
 def test_perftest_datagrams(rig, events):
     if events:
-        need_two_channels(rig)
+        need_an_event_for_each_completion(rig)
     stock.perftest(rig.host, rig.peer, "ib_send_lat", f"-c UD -s 512 {events}")
 
 

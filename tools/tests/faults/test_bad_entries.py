@@ -107,7 +107,11 @@ def test_each_field_of_replies_to_probe(rig):
             for nth in sample(range(1, replies + 1), 2, str(case)):
                 if victim.is_bound():
                     victim.run("unbind")
-                assert corrupt(victim, "probe", case, nth)
+                while not corrupt(victim, "probe", case, nth):
+                    # A subnet manager's requests are among the entries, so their number varies.
+                    assert victim.host.subnet and nth > 1
+                    nth //= 2
+                    victim.run("unbind")
                 if victim.parent:
                     # The device keeps what it has made and then denied, until it is reset.
                     victim.restart_parent(violations=".*")

@@ -8,11 +8,15 @@ from .errors import LabError
 from .host import Host
 
 
-def handle(host: Host) -> str:
+def handles(host: Host) -> list[str]:
     """A parent has an instance of its own, on the PCI bus."""
     bus = "auxiliary/" if host.spec.hardware.parent else "pci/"
     listed = json.loads(host.run("devlink -j dev").stdout)["dev"]
-    names: list[str] = [name for name in listed if name.startswith(bus)]
+    return [name for name in listed if name.startswith(bus)]
+
+
+def handle(host: Host) -> str:
+    names = handles(host)
     if len(names) != 1:
         raise LabError(f"{host.module} has {len(names)} devlink instances on {host.name}")
     return names[0]
@@ -24,15 +28,20 @@ def parameter(host: Host, name: str) -> int:
     return int(param["values"][0]["value"])
 
 
+def _setting(instance: str, name: str, value: int) -> list[str]:
+    return ["devlink", "dev", "param", "set", instance, "name", name, "value", str(value),
+            "cmode", "driverinit"]
+
+
 def set_parameter(host: Host, name: str, value: int, check: bool = True) -> Result:
     """It takes effect with the next reload."""
-    return host.run(["devlink", "dev", "param", "set", handle(host), "name", name,
-                     "value", str(value), "cmode", "driverinit"], check=check)
+    return host.run(_setting(handle(host), name, value), check=check)
 
 
 def reload(host: Host, **values: int) -> None:
     """Start the device again with these parameters, and wait for its port."""
+    instance = handle(host)
     for name, value in values.items():
-        set_parameter(host, name, value)
-    host.run(["devlink", "dev", "reload", handle(host)])
+        host.run(_setting(instance, name, value))
+    host.run(["devlink", "dev", "reload", instance])
     host.wait_for_port()

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """hfi2: the fabric's tools, IPoIB, and what users and the vendor have reported of hfi1."""
 
-import contextlib
 import errno
 import re
 
@@ -56,17 +55,6 @@ def exchange_and_leave(rig):
     exchange(*ends)
     for end in ends:
         end.puppet.exit()
-
-
-@contextlib.contextmanager
-def new_device(host):
-    """The block makes the driver start over, after which the port is active again."""
-    identity = "stat -Lc %i /sys/class/infiniband/$HCA_DEV"
-    old = host.run(identity).stdout
-    yield
-    eventually(lambda: host.run(identity, check=False).stdout, lambda new: new and new != old,
-               "a new device")
-    host.wait_for_port()
 
 
 def check_opainfo(host):

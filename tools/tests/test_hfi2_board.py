@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """WFR's board: cables in its cage, and a slow PCIe link. hfi1 runs each case too."""
 
-import re
-
 import pytest
 from puppet import exchange, pair
 from test_hfi2 import exchange_and_leave
-from watching import eventually
+from watching import Log, eventually
 
 
 def wfr(driver, **wish):
@@ -30,11 +28,10 @@ def function(host):
 
 
 def event_is_logged(host, event, *patterns):
-    start = len(host.kernel_log())
+    log = Log(host)
     host.model.command("event", type=event)
     for pattern in patterns:
-        eventually(lambda: "\n".join(host.kernel_log()[start:]), re.compile(pattern).search,
-                   pattern)
+        log.wait(pattern)
 
 
 def pull_cable(host):

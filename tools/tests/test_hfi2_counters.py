@@ -3,8 +3,7 @@
 
 import pytest
 from puppet import Async, Puppet, exchange, pair
-from test_hfi2 import new_device
-from watching import becomes
+from watching import becomes, new_device
 
 DEVICE = "/sys/class/infiniband/$HCA_DEV"
 PORT = "ports/1/hw_counters"

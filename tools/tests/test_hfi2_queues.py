@@ -3,8 +3,8 @@
 
 import pytest
 from puppet import both, connect_to, exchange, pair
-from test_hfi2 import CHECKED, OURS, exchange_and_leave, new_device, rigs
-from watching import objects
+from test_hfi2 import CHECKED, OURS, exchange_and_leave, rigs
+from watching import Log, new_device, objects
 
 from lab import devlink
 
@@ -51,11 +51,10 @@ def test_values_out_of_range_are_refused(rig):
                                  ("recv_headers", (128, 3000, 16384), "two from 256 to 8192"),
                                  ("recv_buffer_mb", (0, 33), "from 1 to 32")):
         for value in values:
-            start = len(host.kernel_log())
+            log = Log(host)
             result = devlink.set_parameter(host, name, value, check=False)
             # Linux 6.1 cannot give a formatted message to the process.
-            said = result.stderr + "".join(host.kernel_log()[start:])
-            assert result.status and limits in said
+            assert result.status and limits in result.stderr + log.text()
     assert parameters(host) == defaults
     assert sizes(host) == sizes_for(**defaults)
 

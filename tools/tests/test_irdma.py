@@ -9,7 +9,8 @@ import pytest
 import stock
 from puppet import (FLUSHED, GLANCE_MS, PAGE, SUCCESS, Async, Cm, Op, Puppet, State, connect_to,
                     exchange, pair)
-from watching import adapter_binding, becomes, commands, driver_objects, eventually, objects, rdma
+from watching import (Log, adapter_binding, becomes, commands, driver_objects, eventually,
+                      new_device, objects)
 
 from bench import memory
 from lab import devlink
@@ -23,7 +24,6 @@ RESERVED_QPS = 3
 FLAT_PAGES = SEGMENT // 8
 HARMLESS = 0x0001024d
 TRACING = "/sys/kernel/tracing"
-HANDLE = "auxiliary/$(basename /sys/bus/auxiliary/devices/i*.*.*)"
 
 
 def roce(**wish):
@@ -43,19 +43,6 @@ ON_ROCE = roce(peer="ours")
 
 def default_qps(host):
     return DEFAULT_QPS[host.spec.hardware.parent]
-
-
-class Log:
-    """What a host's kernel says from now on."""
-
-    def __init__(self, host):
-        self._host, self._start = host, len(host.kernel_log())
-
-    def text(self):
-        return "\n".join(self._host.kernel_log()[self._start:])
-
-    def wait(self, pattern):
-        return eventually(lambda: re.search(pattern, self.text()), what=pattern, seconds=60)
 
 
 def devinfo(host, name):
@@ -84,17 +71,12 @@ def quarantined(host):
 @contextlib.contextmanager
 def one_reset(host):
     """The block causes exactly one, after which the port is active again."""
-    def devices():
-        return {device["ifindex"] for device in rdma(host, "dev show")}
-
-    before, old = resets(host), devices()
-    yield
-    becomes(lambda: resets(host), before + 1)
-    # i40e takes the old device away only some time after a reset by the PCI core.
-    eventually(lambda: devices() - old, what="no new device")
-    host.wait_for_port()
+    before = resets(host)
+    with new_device(host):
+        yield
+        becomes(lambda: resets(host), before + 1)
     # devlink comes last.
-    eventually(lambda: host.run(f"devlink dev show {HANDLE}", check=False).status == 0, seconds=60)
+    becomes(lambda: len(devlink.handles(host)), 1)
     assert resets(host) == before + 1
 
 

@@ -10,7 +10,7 @@ from kernel_client import verdict
 from puppet import FLUSHED, GLANCE_MS, PATIENCE_MS, Op, Puppet, State, connect, exchange, pair
 from rigs import program
 from test_irdma import default_qps, irdma, resets, roce
-from watching import adapter_binding, becomes, driver_objects, objects
+from watching import Log, adapter_binding, becomes, driver_objects, objects
 
 from lab import devlink
 
@@ -65,10 +65,10 @@ def test_an_unused_port_stays_within_its_budget(rig):
 def test_a_host_memory_error_costs_ethernet_nothing(rig):
     """ice's issue 12: these errors had the NIC reset for people who did not use RDMA."""
     host = rig.host
-    start, before = len(host.kernel_log()), resets(host)
+    log, before = Log(host), resets(host)
 
     def lines():
-        return sum("host memory error" in line for line in host.kernel_log()[start:])
+        return log.text().count("host memory error")
 
     ping = host.start("ping -i 0.05 -q $HCA_PEER & read line; kill -INT $!; wait", stdin=True)
     host.run("ping -c 1 $HCA_PEER")

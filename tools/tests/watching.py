@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Looking at a host from outside: its model's objects, and its place in sysfs."""
+"""Looking at a host from outside: its model's objects, its log, and its place in sysfs."""
 
+import contextlib
 import json
+import re
 import time
 
 from lab.session import Host
@@ -45,6 +47,32 @@ def eventually(observe, good=bool, what="", seconds=HANG_SECONDS):
 
 def becomes(observe, wanted) -> None:
     eventually(observe, lambda seen: seen == wanted, f"not {wanted}", seconds=60)
+
+
+class Log:
+    """What a host's kernel says from now on."""
+
+    def __init__(self, host: Host):
+        self._host, self._start = host, len(host.kernel_log())
+
+    def text(self) -> str:
+        return "\n".join(self._host.kernel_log()[self._start:])
+
+    def wait(self, pattern: str) -> re.Match:
+        return eventually(lambda: re.search(pattern, self.text()), what=pattern)
+
+
+@contextlib.contextmanager
+def new_device(host: Host):
+    """The block makes the driver start over, after which the port is active again."""
+    def devices():
+        return {device["ifindex"] for device in rdma(host, "dev show")}
+
+    old = devices()
+    yield
+    # The old one can stay for some time, as under i40e after a reset by the PCI core.
+    eventually(lambda: devices() - old, what="no new device")
+    host.wait_for_port()
 
 
 def binding(host: Host, device: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from fault_profiles import PROFILES
 from rigs import program
-from watching import HANG_SECONDS, adapter_path, driver_objects, eventually
+from watching import HANG_SECONDS, Log, adapter_path, driver_objects, eventually
 
 HERE = Path(__file__).parent
 SEED = int(os.environ.get("HCA_SEED", "1"))
@@ -122,7 +122,7 @@ class Victim:
         self._unmanaged = False
         # The violations that a Load's process can cause as its device goes
         self.stale_doorbells = []
-        self._log_start = len(self.host.kernel_log())
+        self._log = Log(self.host)
         self._has_client = False
         self._baseline = None
 
@@ -222,7 +222,7 @@ class Victim:
 
     def log(self):
         """What the kernel has said since this was made."""
-        return "\n".join(self.host.kernel_log()[self._log_start:])
+        return self._log.text()
 
     def counters(self, group):
         return Counter(self.model.command("counters")["counters"].get(group, {}))
@@ -391,10 +391,10 @@ class Load:
     def __init__(self, victim):
         self._victim = victim
         self._worker = worker = victim.worker
-        self._log_start = len(victim.log())
+        self._log = Log(victim.host)
         # Flushing unasked is safe only for a driver that can stop its device.
         self._kernel = worker.start(*victim.client("stream-drained" if victim.parent else "stream"))
-        self._await_start(self._kernel, lambda: "fault_client: streaming" in self._log())
+        self._await_start(self._kernel, lambda: "fault_client: streaming" in self._log.text())
         others = self._queues()
         self._user = worker.start("stream", victim.host.addr)
         self._await_start(self._user, self._pid)
@@ -413,9 +413,6 @@ class Load:
         return {(kind, found["id"]): found for kind in self._victim.profile.stale_doorbells
                 for found in objects[kind]}
 
-    def _log(self):
-        return self._victim.log()[self._log_start:]
-
     def _pid(self):
         return re.search(r"streaming (\d+)\n", self._worker.output(self._user))
 
@@ -426,7 +423,7 @@ class Load:
         """
         outcome = self._worker.wait(self._kernel)
         assert outcome.ok, outcome
-        fatal, flushed = re.search(r"stopped: fatal=(\d) flushed=(\d+)", self._log()).groups()
+        fatal, flushed = re.search(r"stopped: fatal=(\d) flushed=(\d+)", self._log.text()).groups()
         return fatal == "1", int(flushed)
 
     def outlast(self, *request, released=True):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from install_machine import boot
 from install_trees import PROJECT, edit, load_package, make, real_tree
+from watching import Log
 
 from lab import builds, paths
 from lab.layout import in_guest
@@ -233,10 +234,9 @@ def test_a_wrong_layout_is_refused_at_probe(rig):
     modules = list(wrong_modules(host.kernel))
     host.run("rmmod irdma")
     for module, member in modules:
-        start = len(host.kernel_log())
+        log = Log(host)
         assert sh(host, f"insmod {in_guest(module)}; ls /sys/class/infiniband; rmmod irdma") == ""
-        assert any(f"built for another ice: {member} is not" in line
-                   for line in host.kernel_log()[start:]), member
+        assert f"built for another ice: {member} is not" in log.text()
     host.load_driver()
 
 

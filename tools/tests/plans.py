@@ -92,6 +92,11 @@ class Plan:
         return self.wish.peer == "software"
 
     @property
+    def _alone(self) -> bool:
+        """On the debug kernel a JKR needs its partner for the subnet manager: see lab.rst."""
+        return self.wish.peer == "none" and not (self.kernel == "debug" and self.adapter.partner)
+
+    @property
     def _peer_device(self) -> str:
         if self._soft:
             return self.adapter.software_peer or "software"
@@ -105,7 +110,7 @@ class Plan:
     @property
     def boot(self) -> str:
         """Plans that agree in this share their machines, since drivers change without a boot."""
-        peer = "" if self.wish.peer == "none" else self._peer_device
+        peer = "" if self._alone else self._peer_device
         return repr((self.adapter.name, self.kernel, self.rdma_core, peer,
                      sorted(self.wish.host.items())))
 
@@ -113,7 +118,7 @@ class Plan:
         """The peer has the latest kernel, whose in-tree drivers have the most features."""
         first = HostSpec(self.adapter.name, self.wish.driver, self.kernel, self.rdma_core,
                          **self.wish.host)
-        if self.wish.peer == "none":
+        if self._alone:
             return [first]
         return [first, HostSpec(self._peer_device, self.drivers[1] or "ours",
                                 rdma_core=self.rdma_core)]

@@ -28,7 +28,7 @@ _KMEMLEAK_AGE_SECONDS = 5
 
 
 def on_debug(**wish):
-    """A debug guest needs a CPU to itself, so it gets a peer only if the test asks for one."""
+    """A debug guest needs a CPU to itself, so by default the test asks for no peer."""
     return pytest.mark.rig(kernel="debug", **{"peer": "none"} | wish)
 
 

@@ -4,6 +4,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+# So many stack frames from the driver reach the allocators behind the DMA API.
+DEEP = 12
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -41,6 +44,8 @@ class Profile:
     asks_for_reset: str = "(?!)"
     # If the parent starts the driver from a task of its own: what the log says if that fails
     late_probe_fails: str = ""
+    # Within how many stack frames of the driver the whole sweep of probe fails allocations
+    probe_frames: int = DEEP
     # The kinds of object that the driver keeps for later use until it is unbound
     cached: tuple[str, ...] = ()
     # Whether it also keeps some DMA memory that its first connection has made it allocate
@@ -121,6 +126,8 @@ PROFILES = {
         kept_if_refused={},
         entry_readers={"rhf": "traffic", "credit": "traffic", "sdma-head": "", "message": ""},
         gives_up="giving the device up",
+        # This reaches an allocation in each function that probe calls: see reliability.rst.
+        probe_frames=9,
         # rdmavt ignores the first, and does not check the second.
         unlimited=("inline-bytes", "mr-iova-wraps")),
 }

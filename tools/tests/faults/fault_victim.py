@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from fault_profiles import PROFILES
+from fault_profiles import DEEP, PROFILES
 from rigs import program
 from watching import HANG_SECONDS, Log, adapter_path, driver_objects, eventually
 
@@ -189,21 +189,21 @@ class Victim:
         outcome = self.attempt(name)
         assert outcome.ok, f"{name}: {outcome}"
 
-    def aim_allocation_faults(self, deep=True):
-        """Count only what is allocated or copied by the driver, or if `deep` by what it calls.
+    def aim_allocation_faults(self, frames=DEEP):
+        """Count only what is allocated or copied within so many stack frames of the driver.
 
-        That reaches the allocators behind the DMA API. It leaves out all that happens while
-        the core's clients take a new device on, which is many hundreds of their own allocations.
+        One function can be spared. At DEEP it is the one in which the core's clients take a new
+        device on, with many hundreds of their own allocations. Else it is DMA debugging's own.
         """
         # The kernel ignores a failure to make a file in /proc/irq, and warns as it removes it.
         self.rig.excuse(r"WARNING: fs/proc/generic\.c:\d+ at remove_proc_entry")
         names = f"{self.rig.adapter.module}|hca_common|rdmavt"
         spans = [(int(start, 16), int(start, 16) + int(size)) for size, start in re.findall(
             rf"(?m)^(?:{names}) (\d+) .* (0x\w+)", self.do("read", "/proc/modules"))]
-        clients = self._code_of("add_client_context") if deep else (0, 0)
+        spared = self._code_of("add_client_context" if frames == DEEP else "add_dma_entry")
         aim = {"require_start": hex(min(spans)[0]), "require_end": hex(max(spans)[1]),
-               "reject_start": hex(clients[0]), "reject_end": hex(clients[1]),
-               "stacktrace_depth": 12 if deep else 6, "verbose": 0}
+               "reject_start": hex(spared[0]), "reject_end": hex(spared[1]),
+               "stacktrace_depth": frames, "verbose": 0}
         self.set_injector("failslab", ignore_gfp_wait=0, **aim)
         self.set_injector("fail_page_alloc", ignore_gfp_wait=0, min_order=0, **aim)
         self.set_injector("fail_usercopy", **aim)

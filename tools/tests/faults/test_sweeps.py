@@ -4,6 +4,7 @@
 import itertools
 
 import pytest
+from fault_profiles import DEEP
 from fault_victim import Victim, on_debug, on_each_kernel, sample
 from watching import driver_objects
 
@@ -151,7 +152,7 @@ def test_each_allocation_fails(rig, workload):
     with Victim(rig) as victim:
         if workload == "probe" and victim.profile.late_probe_fails:
             pytest.skip("the parent starts the driver in a task that cannot be given the fault")
-        victim.aim_allocation_faults()
+        victim.aim_allocation_faults(victim.profile.probe_frames if workload == "probe" else DEEP)
         AllocationSweep(victim, workload).run()
 
 
@@ -160,5 +161,5 @@ def test_each_allocation_fails(rig, workload):
 def test_each_allocation_of_the_driver_itself_fails_in_probe(rig):
     """These include the ones for QP 1, which a client of the core makes."""
     with Victim(rig) as victim:
-        victim.aim_allocation_faults(deep=False)
+        victim.aim_allocation_faults(frames=6)
         AllocationSweep(victim, "probe").run()

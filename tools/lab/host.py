@@ -124,17 +124,19 @@ class Host:
             raise TimeLimit(f"{error}\n{job.stdout}{job.stderr}".rstrip()) from None
 
     def serve(self, command: Command, *, env: Mapping[str, str] | None = None,
-              cm_port: int | None = None) -> Job:
+              cm_port: int | None = None, tcp_port: int | None = None) -> Job:
         """Start a server, and return once it has gone to sleep waiting for its client.
 
-        A slow start can pass for sleep, so name the port of one that listens with rdma_cm.
+        A slow start can pass for sleep, so name the port of one that listens with rdma_cm or TCP.
         """
         job = self.start(command, env=env)
+        port = cm_port or tcp_port
+        listeners = (f"rdma resource show cm_id state LISTEN src-port {port}" if cm_port
+                     else f"ss -Hltn sport = :{port} 2>/dev/null")
         deadline = time.monotonic() + COMMAND_SECONDS
-        while cm_port and job.status is None and not self.run(
-                f"rdma resource show cm_id state LISTEN src-port {cm_port}").stdout.strip():
+        while port and job.status is None and not self.run(listeners).stdout.strip():
             if time.monotonic() > deadline:
-                raise TimeLimit(f"nothing listens on port {cm_port} of {self.name}")
+                raise TimeLimit(f"nothing listens on port {port} of {self.name}")
         job.wait_until_idle()
         return job
 

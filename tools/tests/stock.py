@@ -58,7 +58,7 @@ def rc_pingpong(client: Host, server: Host, ipv6: bool = False) -> None:
         return f"ibv_rc_pingpong -d $HCA_DEV -g {index} -p {port} -n {_ITERATIONS} -r 8 -e -c"
 
     port = next(PORTS)
-    job = server.serve(command(server))
+    job = server.serve(command(server), tcp_port=port)
     output = client.run(f"{command(client)} {server.addr}").stdout + job.wait().stdout
     assert output.count(f"{_ITERATIONS} iters in") == 2 and "invalid data" not in output, output
 

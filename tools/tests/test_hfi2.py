@@ -99,9 +99,9 @@ def test_ipoib(rig):
 @rigs(OURS, WITH_HFI1, REFERENCE)
 @pytest.mark.parametrize("transport, size", [("rc", 30000), ("uc", 30000), ("ud", 2048)])
 def test_connecting_by_lid(rig, transport, size):
-    command = (f"ibv_{transport}_pingpong -d $HCA_DEV -p {next(stock.PORTS)} -s {size} "
-               "-n 10 -r 8 -e -c")
-    server = rig.peer.serve(command)
+    port = next(stock.PORTS)
+    command = f"ibv_{transport}_pingpong -d $HCA_DEV -p {port} -s {size} -n 10 -r 8 -e -c"
+    server = rig.peer.serve(command, tcp_port=port)
     output = rig.host.run(f"{command} $HCA_PEER").stdout + server.wait().stdout
     assert output.count("10 iters in") == 2 and "invalid data" not in output, output
 

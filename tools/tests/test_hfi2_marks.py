@@ -120,9 +120,9 @@ def both_ways(rig):
 
 
 def pingpong(client, server, transport):
-    command = (f"ibv_{transport}_pingpong -d $HCA_DEV -p {next(stock.PORTS)} -s 2048 "
-               "-n 20 -r 8 -e -c")
-    serving = server.serve(command)
+    port = next(stock.PORTS)
+    command = f"ibv_{transport}_pingpong -d $HCA_DEV -p {port} -s 2048 -n 20 -r 8 -e -c"
+    serving = server.serve(command, tcp_port=port)
     output = client.run(f"{command} $HCA_PEER").stdout + serving.wait().stdout
     assert output.count("20 iters in") == 2 and "invalid data" not in output, output
 

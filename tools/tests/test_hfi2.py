@@ -189,7 +189,8 @@ def test_renamed_device(rig):
 def test_unbind_under_traffic_and_counter_reads(rig):
     """hfi1's refresh of its counters ran after the device had been freed."""
     unbind, bind = driver_binding(rig.host)
-    rig.peer.start("while :; do ping -q -f -s 4000 -w 5 $HCA_PEER; sleep 0.2; done")
+    # Paced by the replies. At a flood's 100 a second, a debug guest may never leave softirq.
+    rig.peer.start("while :; do ping -q -A -s 4000 -w 5 $HCA_PEER; sleep 0.2; done")
     rig.host.start(f"while :; do grep -rs '' {PORT}/counters {PORT}/hw_counters >/dev/null; "
                    "sleep 0.2; done")
     for _ in range(3):

@@ -47,8 +47,7 @@ struct hfi2_fake {
 	struct hfi2_port *port;		/* the first */
 
 	/* To set between fake_init() and fake_start(). */
-	bool real_mgmt;			/* if not, the ports are Active, with LIDs from 1 */
-	bool real_verbs;		/* if not, their calls are only recorded below */
+	bool real_verbs;		/* if not, the transports' calls are only recorded below */
 	u8 unwired;			/* a bit for each port that has no connector */
 	/* Called for each write to a register, once it is stored. It must not sleep. */
 	void (*written)(u32 reg, u64 value);

@@ -7,8 +7,7 @@
 #define STREAMING_SHIFT	16
 
 /* The chip's files have these from the real headers, under the seam's names. */
-typeof(hfi2_mgmt_quiesce) hfi2_fake_mgmt_quiesce, hfi2_fake_mgmt_start, hfi2_fake_mgmt_stop,
-	hfi2_fake_mgmt_unload, hfi2_fake_mgmt_free, hfi2_fake_verbs_unregister,
+typeof(hfi2_mgmt_quiesce) hfi2_fake_mgmt_nothing, hfi2_fake_mgmt_start, hfi2_fake_verbs_unregister,
 	hfi2_fake_verbs_fail;
 typeof(hfi2_mgmt_init) hfi2_fake_mgmt_init, hfi2_fake_mgmt_load, hfi2_fake_verbs_register;
 typeof(hfi2_mgmt_interrupt) hfi2_fake_mgmt_interrupt;
@@ -131,18 +130,15 @@ void hfi2_fake_take_interrupts(void)
 	}
 }
 
-void hfi2_fake_mgmt_quiesce(struct hfi2_dev *dev)
+/* The stand-in for port management only makes the ports Active, with LIDs from 1. */
+void hfi2_fake_mgmt_nothing(struct hfi2_dev *dev)
 {
-	if (fake.real_mgmt)
-		hfi2_mgmt_quiesce(dev);
 }
 
 int hfi2_fake_mgmt_init(struct hfi2_dev *dev)
 {
 	fake.dev = dev;
 	fake.port = &dev->ports[0];
-	if (fake.real_mgmt)
-		return hfi2_mgmt_init(dev);
 
 	for (u32 i = 0; i < dev->num_ports; i++) {
 		struct hfi2_port *port = &dev->ports[i];
@@ -165,43 +161,20 @@ int hfi2_fake_mgmt_init(struct hfi2_dev *dev)
 
 int hfi2_fake_mgmt_load(struct hfi2_dev *dev)
 {
-	return fake.real_mgmt ? hfi2_mgmt_load(dev) : 0;
+	return 0;
 }
 
 void hfi2_fake_mgmt_start(struct hfi2_dev *dev)
 {
-	if (fake.real_mgmt) {
-		hfi2_mgmt_start(dev);
-		return;
-	}
-
 	for (u32 i = 0; i < dev->num_ports; i++) {
 		hfi2_chip_link_up(&dev->ports[i]);
 		dev->ports[i].state = IB_PORT_ACTIVE;
 	}
 }
 
-void hfi2_fake_mgmt_stop(struct hfi2_dev *dev)
-{
-	if (fake.real_mgmt)
-		hfi2_mgmt_stop(dev);
-}
-
-void hfi2_fake_mgmt_unload(struct hfi2_dev *dev)
-{
-	if (fake.real_mgmt)
-		hfi2_mgmt_unload(dev);
-}
-
-void hfi2_fake_mgmt_free(struct hfi2_dev *dev)
-{
-	if (fake.real_mgmt)
-		hfi2_mgmt_free(dev);
-}
-
 bool hfi2_fake_mgmt_interrupt(struct hfi2_dev *dev, unsigned int source)
 {
-	return fake.real_mgmt && hfi2_mgmt_interrupt(dev, source);
+	return false;
 }
 
 int hfi2_fake_verbs_register(struct hfi2_dev *dev)

@@ -6,6 +6,7 @@
 #ifndef HFI2_KUNIT_SEAM_H
 #define HFI2_KUNIT_SEAM_H
 
+#include <linux/firmware.h>
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/pci.h>
@@ -61,15 +62,28 @@ static inline int hfi2_fake_answer(int answer, ...)
 #define irq_set_affinity_and_hint(...)		hfi2_fake_answer(0, __VA_ARGS__)
 #define irq_update_affinity_hint(...)		hfi2_fake_answer(0, __VA_ARGS__)
 
-/* What the chip's code calls. Each goes on to the real one if the test asks for that. */
+/* mgmt/fake_pcie.c has the bridge, and the files that firmware.c asks for. */
+int hfi2_fake_bus_reset(struct pci_dev *bridge);
+int hfi2_fake_disable_link_state(struct pci_dev *pdev, int states);
+int hfi2_fake_request_firmware(const struct firmware **file, const char *name, struct device *dev);
+void hfi2_fake_release_firmware(const struct firmware *file);
+
+#define pci_bridge_secondary_bus_reset	hfi2_fake_bus_reset
+#define pci_disable_link_state		hfi2_fake_disable_link_state
+#ifdef HFI2_FAKE_FILES
+#define firmware_request_nowarn		hfi2_fake_request_firmware
+#define release_firmware		hfi2_fake_release_firmware
+#endif
+
+/* What the chip's code calls. A test can ask for the real transports behind these. */
 #ifdef HFI2_FAKE_PEERS
-#define hfi2_mgmt_quiesce	hfi2_fake_mgmt_quiesce
+#define hfi2_mgmt_quiesce	hfi2_fake_mgmt_nothing
 #define hfi2_mgmt_init		hfi2_fake_mgmt_init
 #define hfi2_mgmt_load		hfi2_fake_mgmt_load
 #define hfi2_mgmt_start		hfi2_fake_mgmt_start
-#define hfi2_mgmt_stop		hfi2_fake_mgmt_stop
-#define hfi2_mgmt_unload	hfi2_fake_mgmt_unload
-#define hfi2_mgmt_free		hfi2_fake_mgmt_free
+#define hfi2_mgmt_stop		hfi2_fake_mgmt_nothing
+#define hfi2_mgmt_unload	hfi2_fake_mgmt_nothing
+#define hfi2_mgmt_free		hfi2_fake_mgmt_nothing
 #define hfi2_mgmt_interrupt	hfi2_fake_mgmt_interrupt
 #define hfi2_verbs_register	hfi2_fake_verbs_register
 #define hfi2_verbs_unregister	hfi2_fake_verbs_unregister

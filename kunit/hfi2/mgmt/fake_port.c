@@ -96,7 +96,7 @@ static void remove_port(void *data)
 }
 
 /* A halted device keeps the chip's own code from touching anything. */
-static int make_port(struct kunit *test, enum hfi2_chip chip)
+int hfi2_fake_idle_port(struct kunit *test, enum hfi2_chip chip)
 {
 	struct hfi2_dev *dev;
 
@@ -129,7 +129,7 @@ int hfi2_fake_wfr_port(struct kunit *test)
 	static const struct firmware file = { .size = sizeof(image), .data = (const u8 *)&image };
 
 	hfi2_fake_8051 = (struct hfi2_fake_8051){};
-	KUNIT_ASSERT_EQ(test, make_port(test, HFI2_WFR), 0);
+	KUNIT_ASSERT_EQ(test, hfi2_fake_idle_port(test, HFI2_WFR), 0);
 	fake.written = written;
 	hfi2_fake_set(WFR_RAM_STATUS, WFR_RAM_DONE);
 	set_states(WFR_PHY_OFFLINE, HFI2_LINK_DOWN);
@@ -140,5 +140,5 @@ int hfi2_fake_wfr_port(struct kunit *test)
 
 int hfi2_fake_jkr_port(struct kunit *test)
 {
-	return make_port(test, HFI2_JKR);
+	return hfi2_fake_idle_port(test, HFI2_JKR);
 }

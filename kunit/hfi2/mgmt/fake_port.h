@@ -9,6 +9,9 @@
 
 #define FAKE_GUID		0x0011750101234567ULL
 #define FAKE_VL15_CREDITS	0x110
+/* The first 40 bytes of a file that has 16 bytes of code. */
+#define FAKE_FIRMWARE_HEADER	\
+	"06000000 a1000000 00000100 00000000 86800000 00000000 a5000000 40000000 40000000 01000000"
 
 struct hfi2_fake_8051 {
 	u32 settings[WFR_GENERAL_FIELDS + 1];
@@ -20,7 +23,8 @@ struct hfi2_fake_8051 {
 
 extern struct hfi2_fake_8051 hfi2_fake_8051;
 
-/* Each sets fake.dev and fake.port. WFR's link is polling afterwards. */
+/* Each sets fake.dev and fake.port. hfi2_fake_wfr_port() leaves the link polling. */
+int hfi2_fake_idle_port(struct kunit *test, enum hfi2_chip chip);
 int hfi2_fake_wfr_port(struct kunit *test);
 int hfi2_fake_jkr_port(struct kunit *test);
 

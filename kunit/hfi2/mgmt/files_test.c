@@ -13,8 +13,7 @@ static void checks_a_firmware_header(struct kunit *test)
 			      &head->dwords, &head->key_dwords, &head->modulus_dwords,
 			      &head->exponent_dwords };
 
-	hca_unhex(test, head, 40, "06000000 a1000000 00000100 00000000 86800000 "
-				  "00000000 a5000000 40000000 40000000 01000000");
+	hca_unhex(test, head, 40, FAKE_FIRMWARE_HEADER);
 	KUNIT_EXPECT_NULL(test, hfi2_firmware_defect(head, size));
 	for (size_t cut = 0; cut < size; cut++)
 		KUNIT_ASSERT_NOT_NULL(test, hfi2_firmware_defect(head, cut));

@@ -7,6 +7,7 @@
 
 #define MIN_PAUSE	(HZ / 10)
 #define MAX_PAUSE	(10 * HZ)
+#define JKR_SENDS	16
 
 enum kind {
 	TRAP_MKEY,
@@ -19,6 +20,7 @@ enum kind {
 
 struct trap {
 	__be64 tid;			/* 0: there is none */
+	unsigned int sends;
 	struct hfi2_notice notice;
 };
 
@@ -90,6 +92,21 @@ static unsigned long pause_of(const struct hfi2_port *port)
 	return clamp_t(unsigned long, pause, MIN_PAUSE, MAX_PAUSE);
 }
 
+/*
+ * On JKR a repress goes to the firmware, which may not hand it on. Steering it to the host
+ * instead would keep it from any trap of the firmware's own.
+ */
+static bool is_spent(const struct hfi2_port *port, const struct trap *trap)
+{
+	switch (port->dev->chip) {
+	case HFI2_WFR:
+		break;
+	case HFI2_JKR:
+		return trap->sends >= JKR_SENDS;
+	}
+	return false;
+}
+
 static void send_pending(struct work_struct *work)
 {
 	struct hfi2_traps *traps = container_of(to_delayed_work(work), struct hfi2_traps, work);
@@ -97,11 +114,15 @@ static void send_pending(struct work_struct *work)
 	struct trap trap;
 
 	for (int kind = 0; kind < TRAP_KINDS; kind++) {
+		struct trap *pending = &traps->pending[kind];
+
 		spin_lock_irq(&traps->lock);
 		/* A manager looks at everything when the port comes back. */
-		if (traps->stopped || READ_ONCE(port->state) != IB_PORT_ACTIVE)
-			traps->pending[kind].tid = 0;
-		trap = traps->pending[kind];
+		if (traps->stopped || READ_ONCE(port->state) != IB_PORT_ACTIVE ||
+		    is_spent(port, pending))
+			pending->tid = 0;
+		pending->sends++;
+		trap = *pending;
 		if (trap.tid)
 			queue_delayed_work(system_long_wq, &traps->work, pause_of(port));
 		spin_unlock_irq(&traps->lock);
@@ -130,6 +151,7 @@ static void raise_trap(struct hfi2_port *port, enum kind kind, __be16 number,
 	spin_lock_irqsave(&traps->lock, flags);
 	if (!traps->stopped && !(is_violation && trap->tid)) {
 		trap->tid = cpu_to_be64(++traps->last_tid);
+		trap->sends = 0;
 		trap->notice = *notice;
 		/* The work may be waiting to repeat another. */
 		mod_delayed_work(system_long_wq, &traps->work, 0);

@@ -198,5 +198,6 @@ ADAPTERS = {adapter.name: adapter for adapter in (
             one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS,
             in_tree_violations=_HFI1_VIOLATIONS),
     Adapter("jkr", _HFI2_FEATURES | _set("cport"), in_tree_lacks={}, partner="wfr",
-            one_boot=True, settings=_HFI2_SETTINGS, packet_counters=_HFI2_COUNTERS),
+            one_boot=True, settings=_HFI2_SETTINGS | {"pass-represses": "off"},
+            packet_counters=_HFI2_COUNTERS),
 )}

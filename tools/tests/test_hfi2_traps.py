@@ -25,6 +25,9 @@ HEADER = struct.Struct(">BBBBH2xQH2xIQ")
 # In PortInfo
 STATES, PROTECTION, MKEY_VIOLATIONS, PKEY_VIOLATIONS, MKEY = 19, 22, 30, 32, 112
 SECURITY, INFORMATION = 0x82, 0x84
+# What trap 144 says has changed, other than the capabilities
+DESCRIPTION = 1
+JKR_SENDS = 16
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Trap:
     number: int
     issuer: int
     details: bytes
+
+    @property
+    def changes(self):
+        return int.from_bytes(self.details[12:14]) if self.number == 144 else 0
 
 
 class Manager:
@@ -76,14 +83,14 @@ class Manager:
         assert status == 0
         return bytearray(answer)
 
-    def traps(self, number):
+    def traps(self, number, changes=0):
         found = [Trap(tid, *struct.unpack_from(">B3xH2xI20x64s", data))
                  for lid, method, _, tid, data in self._arrivals()
                  if (lid, method) == (self.lid, TRAP)]
-        return [trap for trap in found if trap.number == number]
+        return [trap for trap in found if (trap.number, trap.changes) == (number, changes)]
 
-    def await_traps(self, number, count):
-        return eventually(lambda: self.traps(number), lambda seen: len(seen) >= count,
+    def await_traps(self, number, count, changes=0):
+        return eventually(lambda: self.traps(number, changes), lambda seen: len(seen) >= count,
                           f"trap {number}", seconds=60)
 
     def repress(self, trap, mkey=0):
@@ -111,24 +118,44 @@ def manager(rig):
         rig.host.wait_for_port()
 
 
+def rewrite_description(host):
+    file = "/sys/class/infiniband/$HCA_DEV/node_desc"
+    host.run(f'printf %s "$(cat {file})" >{file}')
+
+
+def outlast_the_description(host, manager):
+    """The repeats of another kind of trap are the clock. Opening issm changes the capabilities."""
+    before = len(manager.traps(144))
+    host.run("cd /sys/class/infiniband/$HCA_DEV/device/infiniband_mad && set -- issm* && "
+             ": </dev/infiniband/$1")
+    manager.repress(manager.await_traps(144, before + 4)[-1])
+
+
 @rigs(OURS, REFERENCE, CHECKED)
 def test_a_new_description_is_reported_until_the_trap_is_repressed(rig, manager):
-    file = "/sys/class/infiniband/$HCA_DEV/node_desc"
-    rewrite = f'printf %s "$(cat {file})" >{file}'
-    rig.host.run(rewrite)
-    first, *repeats = manager.await_traps(144, 3)
+    if "cport" in rig.adapter.features:
+        rig.set(pass_represses="on")
+    rewrite_description(rig.host)
+    first, *repeats = manager.await_traps(144, 3, DESCRIPTION)
     assert set(repeats) == {first}
     assert (first.kind, first.issuer) == (INFORMATION, manager.lid)
     capabilities = int(read(rig.host, "cap_mask"), 16) if rig.host.driver == "ours" else 0
-    assert struct.unpack_from(">II4xH", first.details) == (manager.lid, capabilities, 1)
+    assert struct.unpack_from(">II", first.details) == (manager.lid, capabilities)
 
-    # The next one's repeats show how long the first has been silent. One may have been under way.
     manager.repress(first)
-    before = len(manager.traps(144))
-    rig.host.run(rewrite)
-    later = manager.await_traps(144, before + 4)[before + 1:]
-    assert first not in later and len(set(later)) == 1
-    manager.repress(later[0])
+    before = len(manager.traps(144, DESCRIPTION))
+    outlast_the_description(rig.host, manager)
+    # One may have been under way.
+    assert len(manager.traps(144, DESCRIPTION)) <= before + 1
+
+
+@hfi2(peer="ours", only="cport")
+def test_a_trap_ends_though_the_firmware_keeps_the_repress(rig, manager):
+    for total in JKR_SENDS, 2 * JKR_SENDS:
+        rewrite_description(rig.host)
+        manager.await_traps(144, total, DESCRIPTION)
+        outlast_the_description(rig.host, manager)
+        assert len(manager.traps(144, DESCRIPTION)) == total
 
 
 @rigs(hfi2(peer="ours", only="own-link"), REFERENCE)

@@ -35,6 +35,7 @@
 #define MAD_CLASS_SM_DIRECTED	0x81
 #define MAD_GET			0x01
 #define MAD_SET			0x02
+#define MAD_TRAP_REPRESS	0x07
 #define MAD_GET_RESPONSE	0x81
 
 /* A field of the modifier: the number of ports or of blocks. */

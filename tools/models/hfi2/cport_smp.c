@@ -293,7 +293,7 @@ void smp_from_wire(const struct packet *packet)
 {
 	u8 bytes[CPORT_MAD_OFFSET + MAD_BYTES] = {}, *mad = bytes + CPORT_MAD_OFFSET;
 	struct port *port = &ports[packet->port];
-	bool taken = false;
+	bool taken = false, passed;
 
 	if (!packet->bypass && packet->len >= CPORT_MAD_OFFSET + SMP_ROUTED_DATA &&
 	    packet->len <= sizeof(bytes) && packet_bth(packet) == packet->data + 8 &&
@@ -301,11 +301,12 @@ void smp_from_wire(const struct packet *packet)
 		memcpy(bytes, packet->data, packet->len);
 
 	/* Responses and traps end here if the host has no rule to steer them its way. */
-	if (mad[MAD_METHOD] != MAD_GET && mad[MAD_METHOD] != MAD_SET) {
+	passed = settings.pass_represses && mad[MAD_METHOD] == MAD_TRAP_REPRESS;
+	if (!passed && mad[MAD_METHOD] != MAD_GET && mad[MAD_METHOD] != MAD_SET) {
 		count("firmware", "dropped");
 		return;
 	}
-	if (load_be(mad + MAD_ATTRIBUTE, 2) != SMP_SM_INFO) {
+	if (!passed && load_be(mad + MAD_ATTRIBUTE, 2) != SMP_SM_INFO) {
 		taken = mad[MAD_BASE_VERSION] == MAD_VERSION_OPA && ends_here(port, mad) &&
 			begin(port, 0, bytes, packet->len);
 	} else if (cport_started()) {

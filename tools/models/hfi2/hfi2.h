@@ -266,6 +266,7 @@ extern struct settings {
 	int cable;
 	int pcie;
 	int unattended;
+	int pass_represses;
 } settings;
 
 /* Writes a word that the driver polls. @entry is its name for the "corrupt" fault. */

@@ -35,6 +35,8 @@ static const struct model_option options[] = {
 	  &settings.pcie, pcie_links, false },
 	{ "unattended", "JKR's firmware brings its port up without a host", &settings.unattended,
 	  off_on, true },
+	{ "pass-represses", "JKR's firmware hands the host each TrapRepress, and does not drop it",
+	  &settings.pass_represses, off_on, false },
 	{}
 };
 

@@ -349,6 +349,19 @@ def test_sm_info_is_for_the_hosts_manager(trained):
     assert two.forward(smp(GET, hw.SM_INFO)) == b""
 
 
+def test_a_repress_reaches_the_host_only_if_the_firmware_passes_it(trained):
+    one, two = trained
+    data = on_vl15(smp(hw.TRAP_REPRESS, hw.NOTICE, hops=1))
+    one.send(data, 15)
+    until(lambda: two.model.counter("firmware", "dropped") == 1)
+    assert not two.take()
+
+    two.model.set(pass_represses="on")
+    one.send(data, 15)
+    message = until(two.take)
+    assert (message.opcode, message.payload) == (hw.UMAD, data.ljust(28 + 256, b"\0"))
+
+
 def test_keys_guard_the_agent(trained):
     one, two = trained
     info = bytearray(two.local(GET, hw.PORT_INFO, ONE).data)

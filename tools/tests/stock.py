@@ -15,6 +15,9 @@ from lab.session import Host
 PORTS = itertools.count(20000)
 _PINGS = 4
 _ITERATIONS = 20
+# perftest's server listens for UD only after its first connection. A client that is ahead of it
+# gets this answer from the server's kernel, and may crash as it tries again.
+_NO_UD_LISTENER = "RDMA_CM_EVENT_UNREACHABLE; error: 1."
 _NVMET = "/sys/kernel/config/nvmet"
 NQN = "nqn.2014-08.org.example:lab"
 
@@ -31,14 +34,18 @@ def rping(client: Host, server: Host, ipv6: bool = False, size: int = 3000) -> N
 
 
 def perftest(client: Host, server: Host, tool: str, options: str = "") -> None:
-    port = next(PORTS)
     sizes = [size for host in (client, server) if host.spec.device in ADAPTERS
              if (size := ADAPTERS[host.spec.device].perftest_inline.get(host.spec.rdma_core))]
     if sizes and "_lat" in tool and "read" not in tool:
         options += f" -I {min(sizes)}"
-    command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
-    job = server.serve(command, cm_port=port)
-    output = client.run(f"{command} {server.addr}").stdout
+    for port in itertools.islice(PORTS, 3):
+        command = f"{tool} -R -F -d $HCA_DEV -n {_ITERATIONS} -p {port} {options}"
+        job = server.serve(command, cm_port=port)
+        result = client.run(f"{command} {server.addr}", check=False)
+        if not result.status or _NO_UD_LISTENER not in result.stderr:
+            break
+        job.kill()
+    output = result.check().stdout
     job.wait()
     assert re.search(rf"^ *\d+ +{_ITERATIONS} +[\d.]+ ", output, re.MULTILINE), output
 

@@ -142,10 +142,16 @@ def test_a_new_description_is_reported_until_the_trap_is_repressed(rig, manager)
     capabilities = int(read(rig.host, "cap_mask"), 16) if rig.host.driver == "ours" else 0
     assert struct.unpack_from(">II", first.details) == (manager.lid, capabilities)
 
+    # After each repress, one may have been under way.
     manager.repress(first)
     before = len(manager.traps(144, DESCRIPTION))
+    rewrite_description(rig.host)
+    later = manager.await_traps(144, before + 4, DESCRIPTION)[before + 1:]
+    assert first not in later and len(set(later)) == 1
+
+    manager.repress(later[0])
+    before = len(manager.traps(144, DESCRIPTION))
     outlast_the_description(rig.host, manager)
-    # One may have been under way.
     assert len(manager.traps(144, DESCRIPTION)) <= before + 1
 
 

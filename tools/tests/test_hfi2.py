@@ -49,6 +49,15 @@ def packets(host, name):
     return host.model.command("counters")["counters"].get("packets", {}).get(name, 0)
 
 
+def pingpong(client, server, transport, size=2048, iterations=20):
+    """Connect by LID, and have the data checked."""
+    port = next(stock.PORTS)
+    command = f"ibv_{transport}_pingpong -d $HCA_DEV -p {port} -s {size} -n {iterations} -r 8 -e -c"
+    serving = server.serve(command, tcp_port=port)
+    output = client.run(f"{command} $HCA_PEER").stdout + serving.wait().stdout
+    assert output.count(f"{iterations} iters in") == 2 and "invalid data" not in output, output
+
+
 def exchange_and_leave(rig):
     """An open device can be neither unbound nor unloaded."""
     ends = pair(rig)
@@ -99,11 +108,7 @@ def test_ipoib(rig):
 @rigs(OURS, WITH_HFI1, REFERENCE)
 @pytest.mark.parametrize("transport, size", [("rc", 30000), ("uc", 30000), ("ud", 2048)])
 def test_connecting_by_lid(rig, transport, size):
-    port = next(stock.PORTS)
-    command = f"ibv_{transport}_pingpong -d $HCA_DEV -p {port} -s {size} -n 10 -r 8 -e -c"
-    server = rig.peer.serve(command, tcp_port=port)
-    output = rig.host.run(f"{command} $HCA_PEER").stdout + server.wait().stdout
-    assert output.count("10 iters in") == 2 and "invalid data" not in output, output
+    pingpong(rig.host, rig.peer, transport, size, iterations=10)
 
 
 @rigs(OURS, WITH_HFI1, REFERENCE, CHECKED)

@@ -6,9 +6,8 @@ import struct
 from collections import Counter
 
 import pytest
-import stock
 from puppet import SUCCESS, Op, pair
-from test_hfi2 import CHECKED, OURS, PORT, REFERENCE, WITH_HFI1, hfi2, read, rigs
+from test_hfi2 import CHECKED, OURS, PORT, REFERENCE, WITH_HFI1, hfi2, pingpong, read, rigs
 from watching import becomes, eventually, objects
 
 # Each test starts the subnet manager twice.
@@ -117,14 +116,6 @@ def check_loop(rig, sender, receiver, traffic, answer, service):
 
 def both_ways(rig):
     return (rig.host, rig.peer), (rig.peer, rig.host)
-
-
-def pingpong(client, server, transport):
-    port = next(stock.PORTS)
-    command = f"ibv_{transport}_pingpong -d $HCA_DEV -p {port} -s 2048 -n 20 -r 8 -e -c"
-    serving = server.serve(command, tcp_port=port)
-    output = client.run(f"{command} $HCA_PEER").stdout + serving.wait().stdout
-    assert output.count("20 iters in") == 2 and "invalid data" not in output, output
 
 
 @rigs(REFERENCE, OURS, WITH_HFI1, CHECKED)
